@@ -57,7 +57,7 @@ void check_moe(const MoeSpec& moe, const Layout& layout) {
                    "use fewer tokens, or balanced: true");
   }
   if (moe.node_limit == 0) return;
-  std::vector<std::uint32_t> counts = experts_per_node(moe, layout);
+  std::vector<std::uint32_t> counts = ExpertHomes(moe.experts, layout).on_node;
   std::erase(counts, 0);
   std::ranges::sort(counts);
   counts.resize(std::min<std::size_t>(counts.size(), moe.node_limit));
@@ -141,7 +141,7 @@ void check_request(const Request& request, const Layout& layout) {
   }
 }
 
-std::shared_ptr<const Schedule> make_schedule(const Request& request, const Layout& layout) {
+SchedulePtr make_schedule(const Request& request, const Layout& layout) {
   check_request(request, layout);
   return find_form(request.algorithm, request.collective)->make(request, layout);
 }

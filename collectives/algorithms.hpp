@@ -7,9 +7,17 @@
 #include <string_view>
 #include <vector>
 
-#include "collectives/algorithms/maker.hpp"
+#include "collectives/layout.hpp"
+#include "collectives/request.hpp"
+#include "collectives/schedule.hpp"
 
 namespace fabricsim {
+
+using SchedulePtr = std::shared_ptr<const Schedule>;
+
+/// What an algorithm's file defines and its row in algorithm_table.cpp names. It is given a request
+/// that check_request() has passed.
+using Maker = SchedulePtr(const Request&, const Layout&);
 
 /// The fields of a Request that only some algorithms read.
 enum class AlgorithmOption : std::uint8_t { inter_node, chunks, rebalance };
@@ -54,7 +62,10 @@ struct AlgorithmForm {
 /// Request, such as "algorithm" or "moe.node_limit".
 void check_request(const Request& request, const Layout& layout);
 
-[[nodiscard]] std::shared_ptr<const Schedule> make_schedule(const Request& request,
-                                                            const Layout& layout);
+[[nodiscard]] SchedulePtr make_schedule(const Request& request, const Layout& layout);
+
+/// Runs `channels` copies of a schedule at once, each on an equal share of every message.
+/// The schedule has no dependencies.
+[[nodiscard]] SchedulePtr striped(SchedulePtr schedule, std::uint32_t channels);
 
 }  // namespace fabricsim

@@ -1,19 +1,31 @@
 #include "fabrics/build.hpp"
 
+#include <fmt/core.h>
+
 #include "core/errors.hpp"
+#include "core/names.hpp"
 #include "fabrics/node/layout.hpp"
 #include "fabrics/topology.hpp"
 
 namespace fabricsim {
 namespace {
 
+void check_routing(const FabricSpec& spec) {
+  std::vector<std::string_view> names;
+  for (const Routing accepted : spec.type->routings) {
+    if (accepted == spec.chosen_routing()) return;
+    names.push_back(name_of(accepted));
+  }
+  throw KeyError(
+      "fabric.routing",
+      fmt::format("a {} fabric cannot use {}", spec.type->name, name_of(spec.chosen_routing())),
+      "use " + list_names(names));
+}
+
 std::unique_ptr<Topology> make_family(const FabricSpec& spec) {
   within_field("node", [&] { check_node(spec.node); });
-  return within_field("fabric", [&] {
-    std::unique_ptr<Topology> topology = spec.type->build(spec);
-    (void)choose_routing(spec);  // Even for a family with one routing, which need not ask
-    return topology;
-  });
+  check_routing(spec);
+  return within_field("fabric", [&] { return spec.type->build(spec); });
 }
 
 }  // namespace

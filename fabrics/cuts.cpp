@@ -1,7 +1,7 @@
-#include "fabrics/cuts.hpp"
-
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/boykov_kolmogorov_max_flow.hpp>
+
+#include "fabrics/wiring.hpp"
 
 namespace fabricsim {
 namespace {

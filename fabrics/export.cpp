@@ -1,5 +1,3 @@
-#include "fabrics/export.hpp"
-
 #include <sstream>
 
 #include <boost/graph/adjacency_list.hpp>
@@ -8,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
+#include "fabrics/topology.hpp"
 
 namespace fabricsim {
 namespace {
@@ -29,8 +28,8 @@ void check_export_size(const Topology& fabric) {
       std::max<std::uint64_t>(fabric.inventory().links(), duplex_of(fabric.link_count()));
   if (links <= most_exported_links) return;
   throw Refusal("the fabric has " + grouped(static_cast<double>(links)) +
-                " links and an export may have " + grouped(most_exported_links) +
-                "; export one with fewer nodes");
+                    " links and an export may have " + grouped(most_exported_links),
+                "export one with fewer nodes");
 }
 
 ExportedGraph exported_graph(const Topology& fabric) {

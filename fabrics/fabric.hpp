@@ -63,7 +63,7 @@ class Fabric {
   }
 
   /// What anyone who reads a time or a price of this fabric should know.
-  [[nodiscard]] virtual Warnings warnings() const { return {}; }
+  [[nodiscard]] virtual Warnings warnings() const = 0;
 
   /// The fabric must outlive the router.
   [[nodiscard]] virtual std::unique_ptr<Router> make_router(

@@ -28,6 +28,11 @@ class Health {
   /// The state at time zero. `damages` must outlive it.
   Health(std::span<const Damage> damages, std::uint32_t links, std::uint32_t gpus);
 
+  [[nodiscard]] static const Health& flawless() {
+    static const Health health({}, 0, 0);
+    return health;
+  }
+
   /// Whether nothing ever fails.
   [[nodiscard]] bool perfect() const { return damages_.empty(); }
   [[nodiscard]] double of(LinkId link) const { return perfect() ? 1 : left_[duplex_of(link)]; }

@@ -73,8 +73,7 @@ Warnings building_warnings(const Inventory& inventory, const FabricSpec& spec) {
     warnings.push_back(
         {"building-power",
          fmt::format("{} GPUs at {:g} kW each draw {:.4g} MW, more than the building's {:.4g} MW, "
-                     "which holds "
-                     "{}",
+                     "which holds {}",
                      grouped(inventory.gpus), building.gpu_power_w / 1e3, draw_w / 1e6,
                      *building.power_w / 1e6,
                      grouped(std::floor(*building.power_w / building.gpu_power_w)))});

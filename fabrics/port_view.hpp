@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "fabrics/fabric.hpp"
@@ -22,7 +23,15 @@ struct EgressPort {
 class PortView {
  public:
   /// Takes time and memory in proportion to the links.
-  explicit PortView(const Fabric& fabric);
+  explicit PortView(const Fabric& fabric) : ports_(fabric.link_count()) {
+    Wiring wiring = fabric.wiring();
+    for (const auto& [from, to, cable, link] : wiring.edges) {
+      ports_[outward(cable.duplex)].push_back({from, to, link.usable(), link.latency});
+      ports_[inward(cable.duplex)].push_back({to, from, link.usable(), link.latency});
+    }
+    devices_ = std::move(wiring.devices);
+    attachments_ = std::move(wiring.attachments);
+  }
 
   /// Device i is GPU i while there are GPUs.
   [[nodiscard]] std::span<const Wiring::Device> devices() const { return devices_; }

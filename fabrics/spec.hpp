@@ -131,6 +131,7 @@ struct FabricSpec {
     return std::any_cast<Design&>(design);
   }
 
+  [[nodiscard]] Routing chosen_routing() const { return routing.value_or(type->routings.front()); }
   [[nodiscard]] const char* size_key() const { return sized_in_gpus ? "gpus" : "nodes"; }
   /// `count` nodes, in the unit of size_key().
   [[nodiscard]] std::uint64_t size_of(std::uint64_t count) const {
@@ -138,7 +139,14 @@ struct FabricSpec {
   }
 
   /// `stated` with the fit for its tier, if there is one.
-  [[nodiscard]] LinkSpec fitted(std::string_view tier, LinkSpec stated) const;
+  [[nodiscard]] LinkSpec fitted(std::string_view tier, LinkSpec stated) const {
+    for (const TierFit& fit : fits) {
+      if (fit.tier != tier) continue;
+      stated.latency = fit.latency.value_or(stated.latency);
+      stated.efficiency = fit.efficiency.value_or(stated.efficiency);
+    }
+    return stated;
+  }
 };
 
 }  // namespace fabricsim

@@ -1,13 +1,11 @@
 #include "fabrics/topology.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
-#include "core/names.hpp"
 
 namespace fabricsim {
 
@@ -41,23 +39,11 @@ void Topology::plan_failures() {
   at_start_.emplace(damages_, link_count(), shape_.gpus());
 }
 
-Routing choose_routing(const FabricSpec& spec) {
-  const std::span<const Routing> accepted = spec.type->routings;
-  const Routing routing = spec.routing.value_or(accepted.front());
-  if (std::ranges::count(accepted, routing) > 0) return routing;
-  std::vector<std::string_view> names;
-  for (const Routing other : accepted) names.push_back(name_of(other));
-  throw KeyError("routing",
-                 fmt::format("a {} fabric cannot use {}", spec.type->name, name_of(routing)),
-                 "use " + list_names(names));
-}
-
 FabricShape single_gpu_nodes(std::uint32_t gpus) { return {.nodes = gpus, .nics_of_gpu = {{0}}}; }
 
-void check_gpu_count(const FabricSpec& spec) {
-  const double gpus = static_cast<double>(spec.nodes) * spec.node.gpus;
+void check_gpu_count(const char* key, double gpus) {
   if (gpus >= 1 && gpus <= most_gpus) return;
-  throw KeyError(spec.size_key(), "that makes " + grouped(gpus) + " GPUs",
+  throw KeyError(key, "that makes " + grouped(gpus) + " GPUs",
                  "a fabric may have 1 to " + grouped(most_gpus));
 }
 

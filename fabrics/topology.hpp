@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/random.hpp"
 #include "fabrics/fabric.hpp"
 #include "fabrics/health.hpp"
 #include "fabrics/inventory.hpp"
@@ -59,12 +60,16 @@ class Topology : public Fabric {
   std::optional<Health> at_start_;
 };
 
-/// The part of a router that follows failures.
+/// What all routers share: the failures that they follow, and the hash of a connection.
 class HealthRouter : public Router {
  public:
-  explicit HealthRouter(const Topology& fabric)
-      : health_(fabric.damages(), fabric.link_count(), fabric.shape().gpus()), topology_(fabric) {}
+  HealthRouter(const Topology& fabric, std::uint64_t seed, bool adaptive)
+      : health_(fabric.damages(), fabric.link_count(), fabric.shape().gpus()),
+        topology_(fabric),
+        hash_key_(Random(seed, ecmp_stream).bits()),
+        adaptive_(adaptive) {}
 
+  [[nodiscard]] bool adaptive() const final { return adaptive_; }
   [[nodiscard]] Bandwidth rate(LinkId link) const final {
     return topology_.full_rate(link) * health_.of(link);
   }
@@ -76,25 +81,36 @@ class HealthRouter : public Router {
     return health_.gpu_live(connection.source) && health_.gpu_live(connection.destination);
   }
 
+  /// What ECMP hashes.
+  [[nodiscard]] std::uint64_t hash_of(const Connection& connection) const {
+    const std::uint64_t ends = (std::uint64_t{connection.source} << 32) | connection.destination;
+    return mix(mix(hash_key_, ends), connection.channel);
+  }
+
   Health health_;
 
  private:
+  static constexpr std::uint64_t ecmp_stream = 0x65636d70;
   const Topology& topology_;
+  std::uint64_t hash_key_;
+  bool adaptive_;
 };
-
-/// The spec's routing, or its type's default. Throws KeyError if the type does not accept it.
-[[nodiscard]] Routing choose_routing(const FabricSpec& spec);
 
 /// The shape of a fabric whose nodes are single accelerators.
 [[nodiscard]] FabricShape single_gpu_nodes(std::uint32_t gpus);
 
-/// Throws KeyError unless the spec has between one GPU and the limit.
-void check_gpu_count(const FabricSpec& spec);
+/// Throws a KeyError for `key` unless there are between one GPU and the limit.
+void check_gpu_count(const char* key, double gpus);
 /// Throws KeyError past the limit.
 void check_cable_count(const FabricSpec& spec, std::uint64_t cables,
                        std::uint64_t limit = most_cables);
 
 /// build_fabric(), for those who inspect the result.
 [[nodiscard]] std::unique_ptr<Topology> build_topology(const FabricSpec& spec);
+
+// Every device and cable of the design. Both throw Refusal past two million links.
+
+[[nodiscard]] std::string to_dot(const Topology& fabric);
+[[nodiscard]] std::string to_graphml(const Topology& fabric);
 
 }  // namespace fabricsim

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,18 +25,12 @@ constexpr LinkId inward(DuplexId duplex) { return 2 * duplex + 1; }
 constexpr DuplexId duplex_of(LinkId link) { return link / 2; }
 constexpr bool is_inward(LinkId link) { return link % 2 == 1; }
 
-/// "leaf0/up2:out" or "leaf0/up2:in".
-inline std::string with_direction(const std::string& duplex_name, LinkId link) {
-  return duplex_name + (is_inward(link) ? ":in" : ":out");
-}
-
 /// One physical link: a duplex of its own, or one strand of a trunk.
 struct Cable {
   DuplexId duplex = 0;
   std::uint32_t strand = 0;
   std::uint32_t strands = 1;
-  bool evenly_loaded =
-      false;  ///< The trunk's live strands carry equal shares, whatever their rates
+  bool evenly_loaded = false;  ///< The live strands carry equal shares, whatever their rates
 };
 
 /// A cable between two vertices. Its outward direction runs `from` → `to`.
@@ -94,5 +89,15 @@ constexpr LinkId pair_link(DuplexId first, std::uint32_t from, std::uint32_t to)
   const DuplexId duplex = first + pair_index(from, to);
   return from < to ? outward(duplex) : inward(duplex);
 }
+
+/// How fast a vertex can send for the first half of the hosts, and receive for the second.
+struct Halves {
+  Bandwidth first;
+  Bandwidth second;
+};
+
+/// The nominal rate of the narrowest cut between the halves. `halves` covers the first vertices.
+[[nodiscard]] Bandwidth narrowest_cut(std::uint32_t vertices, const std::vector<Edge>& edges,
+                                      std::span<const Halves> halves);
 
 }  // namespace fabricsim

@@ -10,7 +10,6 @@
 #include "sim/workload.hpp"
 #include "workloads/profile.hpp"
 #include "workloads/spec.hpp"
-#include "workloads/training/step_plan.hpp"
 
 namespace fabricsim {
 

@@ -1,7 +1,7 @@
 #include <utility>
 
+#include "collectives/algorithms.hpp"
 #include "collectives/algorithms/arithmetic.hpp"
-#include "collectives/algorithms/maker.hpp"
 
 namespace fabricsim {
 namespace {

@@ -1,5 +1,5 @@
 #include "collectives/algorithms/arithmetic.hpp"
-#include "collectives/algorithms/block_rule.hpp"
+#include "collectives/algorithms/scatter_gather.hpp"
 
 namespace fabricsim {
 namespace {
@@ -11,7 +11,7 @@ std::unique_ptr<const AxisScatter> bruck_scatter(std::uint32_t size, bool mirror
     const std::int64_t near = (mirrored ? -1 : 1) * std::int64_t{power_of_three(step)};
     pattern.offsets.push_back({near, 2 * near});
   }
-  return std::make_unique<BlockRule>(size, std::move(pattern));
+  return scatter_by_block_rule(size, std::move(pattern));
 }
 
 }  // namespace

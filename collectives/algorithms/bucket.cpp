@@ -13,13 +13,10 @@ class AxisRing final : public AxisScatter {
   std::uint32_t step_count() const override { return size_ - 1; }
   std::uint32_t block_count() const override { return size_; }
 
-  void departures(std::uint32_t /*step*/, Rank rank, Bytes block,
-                  std::vector<Message>& messages) const override {
-    messages.push_back({.to = wrap(rank + direction_, size_), .size = block, .reduces = true});
-  }
-  void arrivals(std::uint32_t /*step*/, Rank rank, Bytes block,
-                std::vector<Message>& messages) const override {
-    messages.push_back({.to = wrap(rank - direction_, size_), .size = block});
+  void traffic(std::uint32_t /*step*/, Rank rank, bool arriving, Bytes block,
+               std::vector<Message>& messages) const override {
+    const Rank peer = wrap(arriving ? rank - direction_ : rank + direction_, size_);
+    messages.push_back({.to = peer, .size = block, .reduces = true});
   }
 
   bool carries(std::uint32_t step, Rank from, Rank /*to*/, std::uint32_t block) const override {

@@ -73,20 +73,14 @@ class Halving final : public AxisScatter {
     return cube_.corners() + (owned() ? cube_.pairs() : 0);
   }
 
-  void departures(std::uint32_t step, Rank rank, Bytes block,
-                  std::vector<Message>& messages) const override {
-    const std::optional<Rank> to = counterpart(step, rank);
-    if (!to || blocks_sent(step, rank) == 0) return;
+  void traffic(std::uint32_t step, Rank rank, bool arriving, Bytes block,
+               std::vector<Message>& messages) const override {
+    const std::optional<Rank> peer = counterpart(step, rank);
+    if (!peer) return;
+    const std::uint32_t blocks = blocks_sent(step, arriving ? *peer : rank);
     const bool hands_over = step == halvings_end_ || (fold_ == Fold::by_halves && step == 1);
-    messages.push_back(
-        {.to = *to, .size = block * blocks_sent(step, rank), .reduces = !hands_over});
-  }
-
-  void arrivals(std::uint32_t step, Rank rank, Bytes block,
-                std::vector<Message>& messages) const override {
-    const std::optional<Rank> from = counterpart(step, rank);
-    if (!from || blocks_sent(step, *from) == 0) return;
-    messages.push_back({.to = *from, .size = block * blocks_sent(step, *from)});
+    if (blocks > 0)
+      messages.push_back({.to = *peer, .size = block * blocks, .reduces = !hands_over});
   }
 
   bool carries(std::uint32_t step, Rank from, Rank /*to*/, std::uint32_t block) const override {
@@ -142,10 +136,6 @@ std::unique_ptr<const AxisScatter> halving_scatter(std::uint32_t size, bool mirr
   return std::make_unique<Halving>(size, mirrored, fold);
 }
 
-std::unique_ptr<const AxisExchange> doubling_exchange(std::uint32_t size, bool mirrored) {
-  return std::make_unique<DoublingExchange>(size, mirrored);
-}
-
 }  // namespace
 
 SchedulePtr make_halving_doubling(const Request& request, const Layout& layout) {
@@ -158,7 +148,7 @@ SchedulePtr make_halving_doubling(const Request& request, const Layout& layout) 
 }
 
 SchedulePtr make_recursive_doubling(const Request& request, const Layout& layout) {
-  return make_exchange(request, layout, {.make = doubling_exchange});
+  return make_exchange(request, layout, {.make = exchange_of<DoublingExchange>});
 }
 
 }  // namespace fabricsim

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "collectives/algorithms/arithmetic.hpp"
+#include "collectives/algorithms/torus_lanes.hpp"
 
 namespace fabricsim {
 
@@ -46,7 +47,7 @@ class Exchange final : public Schedule {
       scratch_before_.push_back(scratch_before_.back() + axes_.back()[0]->scratch_slots());
     }
     for (std::uint32_t lane = 0; lane < lanes_.count(); ++lane) {
-      visits_.push_back(lanes_.itinerary(lane, axis_steps, plan.order));
+      visits_.push_back(lanes_.itinerary(lane, axis_steps, plan.axis_by_axis));
     }
   }
 

@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "collectives/algorithms/maker.hpp"
-#include "collectives/algorithms/torus_lanes.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace fabricsim {
 
@@ -62,8 +61,13 @@ class FoldedExchange : public AxisExchange {
 struct ExchangePlan {
   std::unique_ptr<const AxisExchange> (*make)(std::uint32_t size, bool mirrored) = nullptr;
   bool with_mirrors = true;
-  TorusLanes::Order order = TorusLanes::Order::one_step_per_visit;
+  bool axis_by_axis = false;  ///< See TorusLanes::itinerary()
 };
+
+template <class Exchange>
+std::unique_ptr<const AxisExchange> exchange_of(std::uint32_t size, bool mirrored) {
+  return std::make_unique<Exchange>(size, mirrored);
+}
 
 [[nodiscard]] SchedulePtr make_exchange(const Request& request, const Layout& layout,
                                         const ExchangePlan& plan);

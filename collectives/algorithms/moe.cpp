@@ -1,7 +1,7 @@
 // A mixture-of-experts layer: dispatch takes tokens to their experts, and combine brings the
 // outputs back along the same paths.
 
-#include "collectives/algorithms/maker.hpp"
+#include "collectives/algorithms.hpp"
 #include "collectives/algorithms/moe_traffic.hpp"
 
 namespace fabricsim {

@@ -15,56 +15,28 @@
 namespace fabricsim {
 namespace {
 
-std::vector<Rank> ranks_of_experts(const MoeSpec& moe, const Layout& layout) {
-  std::vector<Rank> ranks(moe.experts);
-  for (std::uint32_t expert = 0; expert < moe.experts; ++expert) {
-    ranks[expert] = rank_of_expert(expert, moe.experts, layout.ranks());
-  }
-  return ranks;
-}
-
-std::vector<std::uint32_t> experts_per_rank(const MoeSpec& moe, const Layout& layout) {
-  std::vector<std::uint32_t> counts(layout.ranks());
-  for (const Rank rank : ranks_of_experts(moe, layout)) ++counts[rank];
-  return counts;
-}
-
 /// How many of one sender's tokens reach each node and each rank.
 struct Reached {
   std::vector<double> nodes;
   std::vector<double> ranks;
 };
 
-class ReachSampler {
- public:
-  ReachSampler(const MoeSpec& moe, const Layout& layout)
-      : layout_(layout), router_(moe, layout), rank_of_(ranks_of_experts(moe, layout)) {
-    for (const Rank rank : rank_of_) node_of_.push_back(layout.node_of(rank));
-  }
-
-  bool limited() const { return router_.limited(); }
-
-  Reached sample(std::uint32_t tokens, Random random) {
-    Reached reached{std::vector<double>(layout_.nodes()), std::vector<double>(layout_.ranks())};
-    std::vector<std::uint32_t> last_at_node(layout_.nodes());
-    std::vector<std::uint32_t> last_at_rank(layout_.ranks());
-    for (std::uint32_t token = 1; token <= tokens; ++token) {
-      for (const std::uint32_t expert : router_.route(random)) {
-        const std::uint32_t node = node_of_[expert];
-        const Rank rank = rank_of_[expert];
-        reached.nodes[node] += std::exchange(last_at_node[node], token) == token ? 0 : 1;
-        reached.ranks[rank] += std::exchange(last_at_rank[rank], token) == token ? 0 : 1;
-      }
+Reached sample_reach(TokenRouter& router, std::uint32_t tokens, Random random) {
+  const ExpertHomes& homes = router.homes();
+  Reached reached{std::vector<double>(homes.on_node.size()),
+                  std::vector<double>(homes.on_rank.size())};
+  std::vector<std::uint32_t> last_at_node(homes.on_node.size());
+  std::vector<std::uint32_t> last_at_rank(homes.on_rank.size());
+  for (std::uint32_t token = 1; token <= tokens; ++token) {
+    for (const std::uint32_t expert : router.route(random)) {
+      const std::uint32_t node = homes.node_of[expert];
+      const Rank rank = homes.rank_of[expert];
+      reached.nodes[node] += std::exchange(last_at_node[node], token) == token ? 0 : 1;
+      reached.ranks[rank] += std::exchange(last_at_rank[rank], token) == token ? 0 : 1;
     }
-    return reached;
   }
-
- private:
-  const Layout& layout_;
-  TokenRouter router_;
-  std::vector<Rank> rank_of_;
-  std::vector<std::uint32_t> node_of_;
-};
+  return reached;
+}
 
 /// The tokens expected at each of some places, given the experts there, with no node limit.
 std::vector<double> expected_tokens(const MoeSpec& moe, std::span<const std::uint32_t> experts) {
@@ -88,14 +60,14 @@ void even_out(std::vector<double>& counts, double scale, const MoeSpec& moe,
   }
 }
 
-Reached expected_reach(const MoeSpec& moe, const Layout& layout, ReachSampler& sampler) {
-  const std::vector<std::uint32_t> by_node = experts_per_node(moe, layout);
-  const std::vector<std::uint32_t> by_rank = experts_per_rank(moe, layout);
-  if (!sampler.limited()) return {expected_tokens(moe, by_node), expected_tokens(moe, by_rank)};
+Reached expected_reach(const MoeSpec& moe, TokenRouter& router) {
+  const std::vector<std::uint32_t>& by_node = router.homes().on_node;
+  const std::vector<std::uint32_t>& by_rank = router.homes().on_rank;
+  if (!router.limited()) return {expected_tokens(moe, by_node), expected_tokens(moe, by_rank)};
 
   // A node limit leaves no closed form. One fixed sample gives the means to about 0.1%.
   constexpr std::uint32_t sample_size = 16384;
-  Reached reached = sampler.sample(sample_size, Random(0));
+  Reached reached = sample_reach(router, sample_size, Random(0));
   even_out(reached.nodes, static_cast<double>(moe.tokens) / sample_size, moe, by_node);
   even_out(reached.ranks, static_cast<double>(moe.tokens) / sample_size, moe, by_rank);
   return reached;
@@ -124,8 +96,8 @@ CopyCounts::CopyCounts(std::uint32_t ranks, std::uint32_t destinations) : width_
 
 CopyCounts direct_copies(const MoeSpec& moe, const Layout& layout, std::uint64_t seed) {
   CopyCounts copies(layout.ranks(), layout.ranks());
-  const std::vector<Rank> rank_of = ranks_of_experts(moe, layout);
   TokenRouter router(moe, layout);
+  const std::vector<Rank>& rank_of = router.homes().rank_of;
   for (Rank sender = 0; sender < layout.ranks(); ++sender) {
     if (moe.balanced) {
       const double per_expert = static_cast<double>(moe.tokens) * moe.top_k / moe.experts;
@@ -142,10 +114,10 @@ CopyCounts direct_copies(const MoeSpec& moe, const Layout& layout, std::uint64_t
 
 ForwardedCopies forwarded_copies(const MoeSpec& moe, const Layout& layout, std::uint64_t seed) {
   ForwardedCopies copies{{layout.ranks(), layout.nodes()}, {layout.ranks(), largest_node(layout)}};
-  ReachSampler sampler(moe, layout);
-  Reached reached = moe.balanced ? expected_reach(moe, layout, sampler) : Reached{};
+  TokenRouter router(moe, layout);
+  Reached reached = moe.balanced ? expected_reach(moe, router) : Reached{};
   for (Rank sender = 0; sender < layout.ranks(); ++sender) {
-    if (!moe.balanced) reached = sampler.sample(moe.tokens, Random(seed, sender));
+    if (!moe.balanced) reached = sample_reach(router, moe.tokens, Random(seed, sender));
     const std::uint32_t position = sender - layout.node_starts[layout.node_of(sender)];
     for (std::uint32_t node = 0; node < layout.nodes(); ++node) {
       copies.to_node.at(sender, node) = reached.nodes[node];

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "collectives/algorithms/maker.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace fabricsim {
 

@@ -1,5 +1,5 @@
+#include "collectives/algorithms.hpp"
 #include "collectives/algorithms/channels.hpp"
-#include "collectives/algorithms/maker.hpp"
 
 namespace fabricsim {
 namespace {

@@ -45,12 +45,8 @@ class ScatterGather final : public Schedule {
     const AxisScatter& active = plan_of(lane, step, *visit.axis);
     const Rank position = lanes_.coordinate(sender, *visit.axis);
     const Bytes block = size_ / lanes_.count() / block_count_ * rows;
-    if (gathers(step)) {
-      active.arrivals(visit.axis_step(), position, block, messages);
-      for (Message& message : std::span(messages).subspan(first)) message.reduces = false;
-    } else {
-      active.departures(visit.axis_step(), position, block, messages);
-    }
+    active.traffic(visit.axis_step(), position, gathers(step), block, messages);
+    for (Message& message : std::span(messages).subspan(first)) message.reduces &= !gathers(step);
     if (root_) keep_root_block(lane, step, position, messages, first);
     lanes_.address(lane, *visit.axis, sender, messages, first);
   }
@@ -80,11 +76,10 @@ class ScatterGather final : public Schedule {
       axis_steps.push_back(half[0].back()->step_count());
       block_count_ *= half[0].back()->block_count();
     }
-    using Order = TorusLanes::Order;
+
     std::vector<std::vector<Visit>> routes;
     for (std::uint32_t lane = 0; lane < lanes_.count(); ++lane) {
-      routes.push_back(lanes_.itinerary(lane, axis_steps,
-                                        bucket_ ? Order::axis_by_axis : Order::one_step_per_visit));
+      routes.push_back(lanes_.itinerary(lane, axis_steps, bucket_));
       if (backwards) std::ranges::reverse(routes.back());
     }
     for (std::vector<std::size_t> taken(routes.size()); taken[0] < routes[0].size();) {

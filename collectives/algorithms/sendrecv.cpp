@@ -1,4 +1,4 @@
-#include "collectives/algorithms/maker.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace fabricsim {
 namespace {

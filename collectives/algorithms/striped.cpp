@@ -1,7 +1,7 @@
 #include <span>
 #include <utility>
 
-#include "collectives/algorithms/maker.hpp"
+#include "collectives/algorithms.hpp"
 
 namespace fabricsim {
 namespace {

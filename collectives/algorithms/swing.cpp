@@ -1,8 +1,8 @@
 // Swing: De Sensi, Bonato, Saam and Hoefler, NSDI 2024.
 
 #include "collectives/algorithms/arithmetic.hpp"
-#include "collectives/algorithms/block_rule.hpp"
 #include "collectives/algorithms/exchange.hpp"
+#include "collectives/algorithms/scatter_gather.hpp"
 
 namespace fabricsim {
 namespace {
@@ -14,12 +14,12 @@ constexpr std::int64_t swing_offset(std::uint32_t step, bool mirrored) {
   return mirrored ? -offset : offset;
 }
 
-PeerPattern swing_peers(std::uint32_t size, bool mirrored) {
+std::unique_ptr<const AxisScatter> swing_pairs(std::uint32_t size, bool mirrored) {
   PeerPattern pattern{.alternating = true};
   for (std::uint32_t step = 0; step < ceil_log2(size); ++step) {
     pattern.offsets.push_back({swing_offset(step, mirrored)});
   }
-  return pattern;
+  return scatter_by_block_rule(size, std::move(pattern));
 }
 
 /// The last rank has no partner, so it swaps one block with each other rank: with half of those
@@ -27,36 +27,38 @@ PeerPattern swing_peers(std::uint32_t size, bool mirrored) {
 class OddSwing final : public AxisScatter {
  public:
   OddSwing(std::uint32_t size, bool mirrored)
-      : loner_(size - 1), others_(loner_, swing_peers(loner_, mirrored)) {}
+      : loner_(size - 1), others_(swing_pairs(loner_, mirrored)) {}
 
-  std::uint32_t step_count() const override { return others_.step_count(); }
+  std::uint32_t step_count() const override { return others_->step_count(); }
   std::uint32_t block_count() const override { return loner_ + 1; }
 
-  void departures(std::uint32_t step, Rank rank, Bytes block,
-                  std::vector<Message>& messages) const override {
-    if (rank != loner_) others_.departures(step, rank, block, messages);
-    swap_with_loner(step, rank, block, messages);
-  }
-
-  void arrivals(std::uint32_t step, Rank rank, Bytes block,
-                std::vector<Message>& messages) const override {
-    if (rank != loner_) others_.arrivals(step, rank, block, messages);
-    swap_with_loner(step, rank, block, messages);
+  void traffic(std::uint32_t step, Rank rank, bool arriving, Bytes block,
+               std::vector<Message>& messages) const override {
+    if (rank == loner_) {
+      for (Rank other = served(step); other < served(step + 1); ++other) {
+        messages.push_back({.to = other, .size = block, .reduces = true});
+      }
+      return;
+    }
+    others_->traffic(step, rank, arriving, block, messages);
+    if (served(step) <= rank && rank < served(step + 1)) {
+      messages.push_back({.to = loner_, .size = block, .reduces = true});
+    }
   }
 
   bool carries(std::uint32_t step, Rank from, Rank to, std::uint32_t block) const override {
     if (from == loner_ || to == loner_) return block == to;
-    return block != loner_ && others_.carries(step, from, to, block);
+    return block != loner_ && others_->carries(step, from, to, block);
   }
 
   bool holds(std::uint32_t done, Rank rank, std::uint32_t block) const override {
     if (rank == loner_) return block >= served(done);
-    return block == loner_ ? rank >= served(done) : others_.holds(done, rank, block);
+    return block == loner_ ? rank >= served(done) : others_->holds(done, rank, block);
   }
 
   std::uint32_t held_count(std::uint32_t done, Rank rank) const override {
     if (rank == loner_) return block_count() - served(done);
-    return others_.held_count(done, rank) + (rank >= served(done) ? 1 : 0);
+    return others_->held_count(done, rank) + (rank >= served(done) ? 1 : 0);
   }
 
  private:
@@ -65,24 +67,13 @@ class OddSwing final : public AxisScatter {
     return done == step_count() ? loner_ : loner_ - (loner_ >> done);
   }
 
-  void swap_with_loner(std::uint32_t step, Rank rank, Bytes block,
-                       std::vector<Message>& messages) const {
-    if (rank == loner_) {
-      for (Rank other = served(step); other < served(step + 1); ++other) {
-        messages.push_back({.to = other, .size = block, .reduces = true});
-      }
-    } else if (served(step) <= rank && rank < served(step + 1)) {
-      messages.push_back({.to = loner_, .size = block, .reduces = true});
-    }
-  }
-
   Rank loner_;
-  BlockRule others_;
+  std::unique_ptr<const AxisScatter> others_;
 };
 
 std::unique_ptr<const AxisScatter> swing_scatter(std::uint32_t size, bool mirrored) {
   if (size % 2 == 1 && size > 1) return std::make_unique<OddSwing>(size, mirrored);
-  return std::make_unique<BlockRule>(size, swing_peers(size, mirrored));
+  return swing_pairs(size, mirrored);
 }
 
 /// The ranks past the power of two fold onto those just below it.
@@ -107,10 +98,6 @@ class SwingExchange final : public FoldedExchange {
   bool mirrored_;
 };
 
-std::unique_ptr<const AxisExchange> swing_exchange(std::uint32_t size, bool mirrored) {
-  return std::make_unique<SwingExchange>(size, mirrored);
-}
-
 }  // namespace
 
 SchedulePtr make_swing(const Request& request, const Layout& layout) {
@@ -118,7 +105,7 @@ SchedulePtr make_swing(const Request& request, const Layout& layout) {
 }
 
 SchedulePtr make_swing_latency(const Request& request, const Layout& layout) {
-  return make_exchange(request, layout, {.make = swing_exchange});
+  return make_exchange(request, layout, {.make = exchange_of<SwingExchange>});
 }
 
 }  // namespace fabricsim

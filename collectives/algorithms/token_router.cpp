@@ -6,24 +6,25 @@
 
 namespace fabricsim {
 
-std::vector<std::uint32_t> experts_per_node(const MoeSpec& moe, const Layout& layout) {
-  std::vector<std::uint32_t> counts(layout.nodes());
-  for (std::uint32_t expert = 0; expert < moe.experts; ++expert) {
-    ++counts[layout.node_of(rank_of_expert(expert, moe.experts, layout.ranks()))];
+ExpertHomes::ExpertHomes(std::uint32_t experts, const Layout& layout)
+    : on_rank(layout.ranks()), on_node(layout.nodes()) {
+  for (std::uint64_t expert = 0; expert < experts; ++expert) {
+    rank_of.push_back(static_cast<Rank>(expert * layout.ranks() / experts));
+    node_of.push_back(layout.node_of(rank_of.back()));
+    ++on_rank[rank_of.back()];
+    ++on_node[node_of.back()];
   }
-  return counts;
 }
 
 TokenRouter::TokenRouter(const MoeSpec& moe, const Layout& layout)
     : top_k_(moe.top_k),
       node_limit_(moe.node_limit),
-      experts_in_node_(experts_per_node(moe, layout)),
+      homes_(moe.experts, layout),
       drawn_by_(moe.experts),
       nodes_(layout.nodes()) {
-  if (node_limit_ >= layout.nodes() - std::ranges::count(experts_in_node_, 0)) node_limit_ = 0;
+  if (node_limit_ >= layout.nodes() - std::ranges::count(homes_.on_node, 0)) node_limit_ = 0;
   for (std::uint32_t expert = 0; expert < moe.experts; ++expert) {
     popularity_.push_back(std::pow(expert + 1, -moe.skew));
-    node_of_expert_.push_back(layout.node_of(rank_of_expert(expert, moe.experts, layout.ranks())));
   }
   const double mean = std::accumulate(popularity_.begin(), popularity_.end(), 0.0) / moe.experts;
   for (double& popularity : popularity_) popularity /= mean;
@@ -101,7 +102,7 @@ std::span<const std::uint32_t> TokenRouter::route(Random& random) {
   }
   choose_nodes(random);
   const auto kept = [&](std::uint32_t expert) {
-    return nodes_[node_of_expert_[expert]].kept_by == token_;
+    return nodes_[homes_.node_of[expert]].kept_by == token_;
   };
   std::erase_if(drawn_, [&](std::uint32_t expert) { return !kept(expert); });
   while (drawn_.size() < top_k_) draw(random, kept);
@@ -120,7 +121,7 @@ void TokenRouter::choose_nodes(Random& random) {
     log_score += std::log(random.unit()) / std::max(popularity_left_, popularity_[expert]);
     popularity_left_ -= popularity_[expert];
     const double score = std::exp(log_score);
-    add_score(node_of_expert_[expert], score);
+    add_score(homes_.node_of[expert], score);
 
     while (rival < seen_nodes_.size() && nodes_[seen_nodes_[rival]].complete) ++rival;
     const double bound =
@@ -135,7 +136,7 @@ void TokenRouter::add_score(std::uint32_t node, double score) {
   if (entry.seen_by != token_) {
     entry = {.seen_by = token_, .sum = score};
     seen_nodes_.push_back(node);
-    if (experts_in_node_[node] > 1) return;
+    if (homes_.on_node[node] > 1) return;
   } else if (entry.complete) {
     return;
   } else {

@@ -11,12 +11,14 @@
 namespace fabricsim {
 
 /// Experts are spread evenly over the ranks, in order.
-[[nodiscard]] constexpr Rank rank_of_expert(std::uint32_t expert, std::uint32_t experts,
-                                            std::uint32_t ranks) {
-  return static_cast<Rank>(std::uint64_t{expert} * ranks / experts);
-}
+struct ExpertHomes {
+  ExpertHomes(std::uint32_t experts, const Layout& layout);
 
-[[nodiscard]] std::vector<std::uint32_t> experts_per_node(const MoeSpec& moe, const Layout& layout);
+  std::vector<Rank> rank_of;  ///< By expert
+  std::vector<std::uint32_t> node_of;
+  std::vector<std::uint32_t> on_rank;  ///< How many experts each has
+  std::vector<std::uint32_t> on_node;
+};
 
 /// Picks each token's experts. By definition a token gives an expert of popularity w, whose mean is
 /// 1, the score u^(1/w) for a uniform u. Experts in falling order of score are then draws by
@@ -30,6 +32,7 @@ class TokenRouter {
 
   /// Whether the node limit can keep a token from any expert.
   [[nodiscard]] bool limited() const { return node_limit_ > 0; }
+  [[nodiscard]] const ExpertHomes& homes() const { return homes_; }
 
  private:
   /// A column of Walker's alias table.
@@ -56,8 +59,7 @@ class TokenRouter {
   std::uint32_t node_limit_;
   std::vector<double> popularity_;
   std::vector<Column> columns_;
-  std::vector<std::uint32_t> node_of_expert_;
-  std::vector<std::uint32_t> experts_in_node_;
+  ExpertHomes homes_;
 
   std::uint64_t token_ = 0;
   std::vector<std::uint64_t> drawn_by_;  ///< By expert: the last token that drew it

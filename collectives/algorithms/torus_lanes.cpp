@@ -24,14 +24,14 @@ void TorusLanes::address(std::uint32_t lane, std::uint32_t axis, Rank sender,
 
 std::vector<Visit> TorusLanes::itinerary(std::uint32_t lane,
                                          const std::vector<std::uint32_t>& axis_steps,
-                                         Order order) const {
+                                         bool axis_by_axis) const {
   std::vector<Visit> visits;
   std::vector<std::uint32_t> done(axes());
   for (std::uint32_t axis = lane % axes(); done != axis_steps; axis = (axis + 1) % axes()) {
     while (done[axis] < axis_steps[axis]) {
       visits.push_back({axis, done});
       ++done[axis];
-      if (order == Order::one_step_per_visit) break;
+      if (!axis_by_axis) break;
     }
   }
   return visits;

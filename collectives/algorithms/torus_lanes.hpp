@@ -22,8 +22,6 @@ struct Visit {
 /// where there are mirrored lanes they follow the plain ones. Other layouts have one axis.
 class TorusLanes {
  public:
-  enum class Order : std::uint8_t { one_step_per_visit, axis_by_axis };
-
   TorusLanes(const Request& request, const Layout& layout, bool with_mirrors);
 
   [[nodiscard]] std::uint32_t ranks() const { return sides_[0] * strides_[0]; }
@@ -40,10 +38,11 @@ class TorusLanes {
   void address(std::uint32_t lane, std::uint32_t axis, Rank sender, std::vector<Message>& messages,
                std::size_t first) const;
 
-  /// The lane's steps, given how many each axis needs.
+  /// The lane's steps, given how many each axis needs. It moves on to the next axis after each
+  /// step, or with `axis_by_axis` once it has finished an axis.
   [[nodiscard]] std::vector<Visit> itinerary(std::uint32_t lane,
                                              const std::vector<std::uint32_t>& axis_steps,
-                                             Order order) const;
+                                             bool axis_by_axis) const;
 
  private:
   std::vector<std::uint32_t> sides_;

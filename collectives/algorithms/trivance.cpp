@@ -4,8 +4,8 @@
 #include <array>
 
 #include "collectives/algorithms/arithmetic.hpp"
-#include "collectives/algorithms/block_rule.hpp"
 #include "collectives/algorithms/exchange.hpp"
+#include "collectives/algorithms/scatter_gather.hpp"
 
 namespace fabricsim {
 namespace {
@@ -23,7 +23,7 @@ std::unique_ptr<const AxisScatter> trivance_scatter(std::uint32_t size, bool /*m
         step + 1 < steps ? power_of_three(step) : (size - last_window(size) + 1) / 2;
     pattern.offsets.push_back({distance, -distance});
   }
-  return std::make_unique<BlockRule>(size, std::move(pattern));
+  return scatter_by_block_rule(size, std::move(pattern));
 }
 
 /// Off powers of three the last step must bring only the ranks still missing on each side, since
@@ -31,7 +31,7 @@ std::unique_ptr<const AxisScatter> trivance_scatter(std::uint32_t size, bool /*m
 /// that many ranks at that end of its window, one base-3 digit of the count per step.
 class TrivanceExchange final : public AxisExchange {
  public:
-  explicit TrivanceExchange(std::uint32_t size) : size_(size), steps_(ceil_log3(size)) {
+  TrivanceExchange(std::uint32_t size, bool /*mirrored*/) : size_(size), steps_(ceil_log3(size)) {
     if (steps_.empty()) return;
     const std::uint32_t window = last_window(size);
     const std::array missing = {(size - window + 1) / 2, (size - window) / 2};
@@ -115,10 +115,6 @@ class TrivanceExchange final : public AxisExchange {
   std::vector<Step> steps_;
 };
 
-std::unique_ptr<const AxisExchange> trivance_exchange(std::uint32_t size, bool /*mirrored*/) {
-  return std::make_unique<TrivanceExchange>(size);
-}
-
 }  // namespace
 
 SchedulePtr make_trivance(const Request& request, const Layout& layout) {
@@ -129,11 +125,9 @@ SchedulePtr make_trivance_latency(const Request& request, const Layout& layout) 
   // A step on one axis would leave another axis's end sums behind.
   const bool no_end_sums = std::ranges::all_of(
       layout.sides(), [](std::uint32_t side) { return side == power_of_three(ceil_log3(side)); });
-  using Order = TorusLanes::Order;
-  return make_exchange(request, layout,
-                       {.make = trivance_exchange,
-                        .with_mirrors = false,
-                        .order = no_end_sums ? Order::one_step_per_visit : Order::axis_by_axis});
+  return make_exchange(
+      request, layout,
+      {.make = exchange_of<TrivanceExchange>, .with_mirrors = false, .axis_by_axis = !no_end_sums});
 }
 
 }  // namespace fabricsim

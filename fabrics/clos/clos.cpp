@@ -143,10 +143,6 @@ class ClosNetwork final : public Network {
     return make_clos_paths(plan_, *this, health, shared_hash_);
   }
 
-  [[nodiscard]] std::optional<std::string_view> folding_routing() const override {
-    return name_of(Routing::spray);
-  }
-
   [[nodiscard]] std::optional<Symmetry> symmetry(const NodeLayout& nodes,
                                                  const std::vector<std::uint8_t>& marks,
                                                  std::span<const GpuId> gpus) const override {

@@ -2,7 +2,6 @@
 #include <numeric>
 
 #include "fabrics/clos/plan.hpp"
-#include "fabrics/routing/shortest_paths.hpp"
 
 namespace fabricsim {
 namespace {
@@ -11,10 +10,10 @@ namespace {
 class SprayedPaths final : public PathFinder {
  public:
   SprayedPaths(const ClosPlan& plan, const Network& network, const Health& health)
-      : plan_(plan), tiers_(network.tiers()), health_(health) {
+      : PathFinder(network, health), plan_(plan) {
     if (plan.tiers() < 2) return;
     const Bandwidth down = plan.access.rate_into_switch(plan.access.nodes_per_segment);
-    headroom_ = std::max(1.0, tiers_[0].link.bandwidth * plan.leaf_uplinks() / down);
+    headroom_ = std::max(1.0, network_.tiers()[0].link.bandwidth * plan.leaf_uplinks() / down);
   }
 
   double add_path(SwitchId from, SwitchId to, std::uint64_t /*hash*/, FlowCounts /*flows*/,
@@ -24,7 +23,7 @@ class SprayedPaths final : public PathFinder {
     if (plan_.pods[from_pod].network != plan_.pods[to_pod].network) return 0;
     double capacity = 1;
     const auto add = [&](LinkId trunk, std::size_t tier) {
-      out.add(trunk, tiers_[tier].link.latency);
+      out.add(trunk, network_.tiers()[tier].link.latency);
       capacity = std::min(capacity, health_.of(trunk) * headroom_);
     };
     add(outward(from), 0);
@@ -38,8 +37,6 @@ class SprayedPaths final : public PathFinder {
 
  private:
   const ClosPlan& plan_;
-  const std::vector<Network::Tier>& tiers_;
-  const Health& health_;
   double headroom_ = 1;  ///< A trunk wider than its hosts can lose links at no cost to them
 };
 
@@ -47,9 +44,8 @@ class SprayedPaths final : public PathFinder {
 class SinglePaths final : public PathFinder {
  public:
   SinglePaths(const ClosPlan& plan, const Network& network, const Health& health, bool shared_hash)
-      : plan_(plan),
-        network_(network),
-        health_(health),
+      : PathFinder(network, health),
+        plan_(plan),
         shared_hash_(shared_hash),
         leaf_uplinks_(plan.leaf_uplinks()),
         spine_uplinks_(plan.spine_uplinks()) {}
@@ -70,8 +66,7 @@ class SinglePaths final : public PathFinder {
       return 1;
     }
     // Failures have left the two leaves no upper switch in common.
-    if (!detours_) detours_.emplace(network_.switch_count(), network_.edges(), health_);
-    return detours_->add_hashed(from, to, hash, out) ? 1 : 0;
+    return add_detour(from, to, hash, out);
   }
 
  private:
@@ -227,15 +222,12 @@ class SinglePaths final : public PathFinder {
   }
 
   const ClosPlan& plan_;
-  const Network& network_;
-  const Health& health_;
   bool shared_hash_;
   std::uint32_t leaf_uplinks_;
   std::uint32_t spine_uplinks_;
   std::uint64_t searches_ = 0;
   std::array<std::vector<Choice>, arrived> choices_;
   std::array<std::vector<std::uint32_t>, arrived> orders_;
-  std::optional<ShortestPaths> detours_;
 };
 
 }  // namespace

@@ -190,7 +190,7 @@ LinkSpec port_link_of(const FabricSpec& spec, const Fanout& fanout) {
 
 Access access_of(const FabricSpec& spec, const Fanout& fanout,
                  const std::vector<TierPorts>& ports) {
-  const Routing routing = choose_routing(spec);
+  const Routing routing = spec.chosen_routing();
   const bool rail_only = spec.type == &rail_only_type;
   Access access{.sides = fanout.sides,
                 .port_link = port_link_of(spec, fanout),
@@ -206,7 +206,8 @@ Access access_of(const FabricSpec& spec, const Fanout& fanout,
                 .ports_per_switch = fanout.ports_per_leaf,
                 .segment_stride = fanout.leaves_per_segment(),
                 .spare_nodes_per_segment = fanout.nodes_on(ports[0].spare),
-                .use_spares = spec.as<ClosSpec>().use_spares};
+                .use_spares = spec.as<ClosSpec>().use_spares,
+                .folding_routing = Routing::spray};
 
   const auto leaves_per_network = static_cast<std::uint32_t>(
       ceil_div(spec.nodes, access.nodes_per_segment) * access.segment_stride);
@@ -266,7 +267,7 @@ TierPorts split_ports(std::uint32_t radix, double oversubscription) {
 }
 
 ClosPlan plan_clos(const FabricSpec& spec) {
-  check_gpu_count(spec);
+  check_gpu_count(spec.size_key(), 1.0 * spec.nodes * spec.node.gpus);
   const Fanout fanout = fanout_of(spec);
   const auto tiers = tiers_that_fit(spec, fanout);
   if (!tiers) refuse_size(spec, fanout);

@@ -9,7 +9,6 @@
 #include "fabrics/dragonfly/spec.hpp"
 #include "fabrics/node/network.hpp"
 #include "fabrics/part_name.hpp"
-#include "fabrics/routing/shortest_paths.hpp"
 
 namespace fabricsim {
 namespace {
@@ -54,7 +53,7 @@ RouterPorts router_ports(const FabricSpec& spec, std::uint64_t groups) {
 }
 
 DragonflyPlan plan_dragonfly(const FabricSpec& spec) {
-  check_gpu_count(spec);
+  check_gpu_count(spec.size_key(), 1.0 * spec.nodes * spec.node.gpus);
   const auto& shape = spec.as<DragonflySpec>();
   const std::uint64_t per_group = std::uint64_t{shape.routers_per_group} * shape.nodes_per_router;
   const std::uint64_t groups = ceil_div(spec.nodes, per_group);
@@ -85,7 +84,7 @@ class DragonflyPaths final : public PathFinder {
  public:
   DragonflyPaths(const DragonflyPlan& plan, const Network& network, const Health& health,
                  Routing routing)
-      : plan_(plan), network_(network), health_(health), routing_(routing) {}
+      : PathFinder(network, health), plan_(plan), routing_(routing) {}
 
   double add_path(SwitchId from, SwitchId to, std::uint64_t hash, FlowCounts flows,
                   RouteWriter& out) override {
@@ -110,10 +109,7 @@ class DragonflyPaths final : public PathFinder {
         consider(valiant(from, to, mix(hash, draw)), 2);
       }
     }
-    if (best.empty()) {
-      if (!detours_) detours_.emplace(network_.switch_count(), network_.edges(), health_);
-      return detours_->add_hashed(from, to, hash, out) ? 1 : 0;
-    }
+    if (best.empty()) return add_detour(from, to, hash, out);
     const auto& tiers = network_.tiers();
     for (const LinkId link : best) {
       out.add(link,
@@ -160,17 +156,14 @@ class DragonflyPaths final : public PathFinder {
   }
 
   const DragonflyPlan& plan_;
-  const Network& network_;
-  const Health& health_;
   Routing routing_;
-  std::optional<ShortestPaths> detours_;
 };
 
 class Dragonfly final : public Network {
  public:
   explicit Dragonfly(const FabricSpec& spec)
       : plan_(plan_dragonfly(spec)),
-        routing_(choose_routing(spec)),
+        routing_(spec.chosen_routing()),
         rate_(spec.link.bandwidth),
         ports_(router_ports(spec, plan_.groups)),
         radix_(
@@ -272,14 +265,8 @@ class Dragonfly final : public Network {
     if (plan_.groups == 1 || plan_.routers == 1) return switch_count() == 1 ? 1 : 2;
     // With enough parallel links, every router reaches every group itself.
     const std::uint32_t longest_minimal_path = plan_.parallel >= plan_.routers ? 2 : 3;
-    const Health healthy({}, 0, 0);
-    ShortestPaths paths(switch_count(), edges(), healthy);
-    std::uint32_t links = 0;
-    for (SwitchId to = 0; to < switch_count() && links < longest_minimal_path; ++to) {
-      const std::vector<std::uint32_t>& distances = paths.distances_to(to);
-      links = std::max(links, *std::max_element(distances.begin(), distances.end()));
-    }
-    return links + 1;
+    return ShortestPaths(switch_count(), edges()).diameter(switch_count(), longest_minimal_path) +
+           1;
   }
 
   [[nodiscard]] std::unique_ptr<PathFinder> make_paths(const Health& health) const override {

@@ -7,8 +7,6 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
-#include "fabrics/cuts.hpp"
-#include "fabrics/graph/path_warnings.hpp"
 #include "fabrics/graph/spec.hpp"
 #include "fabrics/part_name.hpp"
 #include "fabrics/routing/shortest_paths.hpp"
@@ -20,11 +18,10 @@ namespace {
 class GraphRouter final : public HealthRouter {
  public:
   GraphRouter(const Topology& fabric, const Wiring& wiring, Routing routing, std::uint64_t seed)
-      : HealthRouter(fabric),
+      : HealthRouter(fabric, seed, routing == Routing::adaptive),
         paths_(static_cast<std::uint32_t>(wiring.devices.size()), wiring.edges, health_),
         routing_(routing),
-        connections_(routing == Routing::spray ? 1 : fabric.spec().connections),
-        hasher_(seed) {}
+        connections_(routing == Routing::spray ? 1 : fabric.spec().connections) {}
 
   bool route(const Connection& connection, FlowCounts flows, Route& route) override {
     if (!ends_live(connection)) return false;
@@ -32,7 +29,7 @@ class GraphRouter final : public HealthRouter {
     const GpuId from = connection.source;
     const GpuId to = connection.destination;
     for (std::uint32_t lane = 0; lane < connections_; ++lane) {
-      const std::uint64_t hash = mix(hasher_(connection), lane);
+      const std::uint64_t hash = mix(hash_of(connection), lane);
       const bool found = routing_ == Routing::spray ? paths_.add_spread(from, to, out)
                          : adaptive() ? paths_.add_least_crowded(from, to, hash, flows, out)
                                       : paths_.add_hashed(from, to, hash, out);
@@ -43,7 +40,6 @@ class GraphRouter final : public HealthRouter {
     return true;
   }
 
-  [[nodiscard]] bool adaptive() const override { return routing_ == Routing::adaptive; }
   [[nodiscard]] std::optional<Symmetry> symmetry(std::span<const GpuId> /*gpus*/) const override {
     return std::nullopt;
   }
@@ -52,14 +48,13 @@ class GraphRouter final : public HealthRouter {
   ShortestPaths paths_;
   Routing routing_;
   std::uint32_t connections_;
-  ConnectionHasher hasher_;
 };
 
 /// The user's own devices and links. Any device, a GPU included, forwards.
 class GraphFabric final : public Topology {
  public:
-  explicit GraphFabric(const FabricSpec& spec) : Topology(spec), routing_(choose_routing(spec)) {
-    check_gpu_count(spec);
+  explicit GraphFabric(const FabricSpec& spec) : Topology(spec), routing_(spec.chosen_routing()) {
+    check_gpu_count(spec.size_key(), 1.0 * spec.nodes * spec.node.gpus);
     shape_ = single_gpu_nodes(spec.nodes);
     std::uint64_t cables = 0;
     for (const GraphSpec::Link& link : graph().links) cables += link.count;
@@ -105,14 +100,8 @@ class GraphFabric final : public Topology {
 
   /// Over the GPUs that can reach each other.
   [[nodiscard]] std::uint32_t diameter() const override {
-    const Health healthy({}, 0, 0);
-    ShortestPaths paths(device_count(), wiring_.edges, healthy);
-    std::uint32_t links = 0;
-    for (GpuId to = 0; to < shape_.gpus(); ++to) {
-      for (const std::uint32_t distance : std::span(paths.distances_to(to)).first(shape_.gpus())) {
-        if (distance != ShortestPaths::unreached) links = std::max(links, distance);
-      }
-    }
+    const std::uint32_t links =
+        ShortestPaths(device_count(), wiring_.edges).diameter(shape_.gpus());
     return graph().switches.empty() || links == 0 ? links : links - 1;
   }
 

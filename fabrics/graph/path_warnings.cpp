@@ -1,18 +1,18 @@
-#include "fabrics/graph/path_warnings.hpp"
-
 #include <algorithm>
 #include <functional>
 #include <limits>
-#include <numeric>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
 
 #include "core/format.hpp"
 #include "core/random.hpp"
+#include "fabrics/graph/spec.hpp"
+#include "fabrics/wiring.hpp"
 
 namespace fabricsim {
 namespace {
@@ -75,16 +75,11 @@ Neighbours fastest_links(const Wiring& wiring) {
   std::vector<Edge> edges = wiring.edges;
   std::ranges::stable_sort(edges, std::greater(),
                            [](const Edge& edge) { return edge.link.usable(); });
-  std::vector<std::uint32_t> parents(wiring.devices.size());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root_of = [&](std::uint32_t device) {
-    while (parents[device] != device) device = parents[device] = parents[parents[device]];
-    return device;
-  };
+  boost::disjoint_sets_with_storage<> trees(wiring.devices.size());
   Neighbours forest(wiring.devices.size());
   for (const auto& [from, to, cable, link] : edges) {
-    if (root_of(from) == root_of(to)) continue;
-    parents[root_of(from)] = root_of(to);
+    if (trees.find_set(from) == trees.find_set(to)) continue;
+    trees.union_set(from, to);
     forest[from].push_back({to, link.usable(), link.latency});
     forest[to].push_back({from, link.usable(), link.latency});
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/warnings.hpp"
 #include "fabrics/spec.hpp"
 
 namespace fabricsim {
@@ -22,5 +23,9 @@ struct GraphSpec {
   std::vector<std::string> switches;
   std::vector<Link> links;
 };
+
+/// Routes take the fewest links, whatever their rates. This warns where the shortest paths between
+/// two GPUs differ and `routing` cannot tell, and where a longer path is faster than them all.
+[[nodiscard]] Warnings path_warnings(const Wiring& wiring, std::uint32_t gpus, Routing routing);
 
 }  // namespace fabricsim

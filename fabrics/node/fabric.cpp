@@ -33,7 +33,8 @@ class NodeFabric final : public Topology {
 
   [[nodiscard]] std::string link_name(LinkId link) const override {
     const DuplexId duplex = duplex_of(link);
-    return with_direction(in_node(duplex) ? nodes_.name(duplex) : network_->name(duplex), link);
+    return (in_node(duplex) ? nodes_.name(duplex) : network_->name(duplex)) +
+           (is_inward(link) ? ":in" : ":out");
   }
 
   [[nodiscard]] std::uint32_t tier_of(LinkId link) const override {
@@ -61,7 +62,8 @@ class NodeFabric final : public Topology {
   }
 
   [[nodiscard]] std::optional<std::string_view> folding_routing() const override {
-    return network_->folding_routing();
+    if (!access_.folding_routing) return std::nullopt;
+    return name_of(*access_.folding_routing);
   }
 
   /// The narrowest of the halvings that keep together whole nodes, whole leaves and whole rails.
@@ -76,7 +78,7 @@ class NodeFabric final : public Topology {
 
   [[nodiscard]] Wiring wiring() const override {
     Wiring wiring;
-    const std::uint32_t first_nic = nodes_.wire(wiring);
+    nodes_.wire(wiring);
     const auto first_switch = static_cast<std::uint32_t>(wiring.devices.size());
     for (const Network::Layer& layer : network_->layers()) {
       for (std::uint32_t index = 0; index < layer.switches; ++index) {
@@ -84,7 +86,7 @@ class NodeFabric final : public Topology {
       }
     }
     for_each_port([&](std::uint32_t node, std::uint32_t nic, DuplexId port, SwitchId to) {
-      wiring.edges.push_back({first_nic + node * shape_.nics_per_node + nic,
+      wiring.edges.push_back({shape_.gpus() + node * shape_.nics_per_node + nic,
                               first_switch + to,
                               {port},
                               nodes_.link(Kind::host)});

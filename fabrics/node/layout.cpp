@@ -190,7 +190,7 @@ Parts NodeLayout::scale_up_switch_parts(std::uint32_t node) const {
   return {cables(node, Kind::scale_up, 0, count(Kind::scale_up))};
 }
 
-std::uint32_t NodeLayout::wire(Wiring& wiring) const {
+void NodeLayout::wire(Wiring& wiring) const {
   for (GpuId gpu = 0; gpu < shape_.gpus(); ++gpu) wiring.add(fmt::format("gpu{}", gpu), "gpu");
   for (std::uint32_t node = 0; node < shape_.nodes; ++node) {
     for (std::uint32_t nic = 0; nic < nics_.size(); ++nic) {
@@ -201,7 +201,6 @@ std::uint32_t NodeLayout::wire(Wiring& wiring) const {
     wire_scale_up(node, wiring);
     wire_nics(node, shape_.gpus() + node * shape_.nics_per_node, wiring);
   }
-  return shape_.gpus();
 }
 
 void NodeLayout::wire_scale_up(std::uint32_t node, Wiring& wiring) const {

@@ -81,9 +81,8 @@ class NodeLayout {
   [[nodiscard]] Parts node_parts(std::uint32_t node) const;
   [[nodiscard]] Parts scale_up_switch_parts(std::uint32_t node) const;
 
-  /// Adds the GPUs and all that is inside the nodes; returns the device of node 0's first NIC,
-  /// which the other NICs follow in order.
-  std::uint32_t wire(Wiring& wiring) const;
+  /// Adds the GPUs, then the NICs in order, and then all else that is inside the nodes.
+  void wire(Wiring& wiring) const;
 
  private:
   struct Run {

@@ -7,10 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fabrics/cuts.hpp"
 #include "fabrics/node/layout.hpp"
-#include "fabrics/routing/path_choice.hpp"
-#include "fabrics/routing/route_writer.hpp"
+#include "fabrics/routing/shortest_paths.hpp"
 #include "fabrics/topology.hpp"
 
 namespace fabricsim {
@@ -37,7 +35,8 @@ struct Access {
   std::vector<SwitchId> first_segment;  ///< By NIC × sides + side
   std::uint32_t spare_nodes_per_segment = 0;
   bool use_spares = false;
-  std::uint32_t node_step = 1;  ///< See FabricShape
+  std::uint32_t node_step = 1;             ///< See FabricShape
+  std::optional<Routing> folding_routing;  ///< See Fabric
 
   /// Nominal: what that many nodes can send to one of their switches.
   [[nodiscard]] Bandwidth rate_into_switch(std::uint32_t nodes) const {
@@ -49,16 +48,7 @@ struct Access {
   }
 };
 
-/// One run's way from switch to switch.
-class PathFinder {
- public:
-  virtual ~PathFinder() = default;
-
-  /// Adds the links between two different switches to the open flow. Returns the share of a host
-  /// port's rate that a sprayed path can still carry, 1 for any other path, and 0 if there is none.
-  virtual double add_path(SwitchId from, SwitchId to, std::uint64_t hash, FlowCounts flows,
-                          RouteWriter& out) = 0;
-};
+class PathFinder;
 
 /// The switches that nodes plug into, and the links among them, whose DuplexIds start at 0.
 class Network {
@@ -111,10 +101,6 @@ class Network {
 
   [[nodiscard]] virtual std::unique_ptr<PathFinder> make_paths(const Health& health) const = 0;
 
-  /// See Fabric::folding_routing().
-  [[nodiscard]] virtual std::optional<std::string_view> folding_routing() const {
-    return std::nullopt;
-  }
   /// Of the healthy fabric. GPUs may be swapped only with those of the same mark.
   [[nodiscard]] virtual std::optional<Symmetry> symmetry(const NodeLayout& /*nodes*/,
                                                          const std::vector<std::uint8_t>& /*marks*/,
@@ -126,6 +112,31 @@ class Network {
   Access access_;
   std::vector<Layer> layers_;
   std::vector<Tier> tiers_;
+};
+
+/// One run's way from switch to switch.
+class PathFinder {
+ public:
+  PathFinder(const Network& network, const Health& health) : network_(network), health_(health) {}
+  virtual ~PathFinder() = default;
+
+  /// Adds the links between two different switches to the open flow. Returns the share of a host
+  /// port's rate that a sprayed path can still carry, 1 for any other path, and 0 if there is none.
+  virtual double add_path(SwitchId from, SwitchId to, std::uint64_t hash, FlowCounts flows,
+                          RouteWriter& out) = 0;
+
+ protected:
+  /// As add_path(), by any shortest live path, for when failures leave none of the usual ones.
+  double add_detour(SwitchId from, SwitchId to, std::uint64_t hash, RouteWriter& out) {
+    if (!detours_) detours_.emplace(network_.switch_count(), network_.edges(), health_);
+    return detours_->add_hashed(from, to, hash, out) ? 1 : 0;
+  }
+
+  const Network& network_;
+  const Health& health_;
+
+ private:
+  std::optional<ShortestPaths> detours_;
 };
 
 /// The fabric of the spec's nodes on a network.

@@ -10,12 +10,11 @@ class NodeRouter final : public HealthRouter {
  public:
   NodeRouter(const Topology& fabric, const NodeLayout& nodes, const Network& network,
              const RoutingOptions& options)
-      : HealthRouter(fabric),
+      : HealthRouter(fabric, options.seed, network.access().adaptive),
         nodes_(nodes),
         network_(network),
         access_(network.access()),
         paths_(network.make_paths(health_)),
-        hasher_(options.seed),
         gpus_per_node_(fabric.shape().gpus_per_node),
         nics_per_node_(fabric.shape().nics_per_node),
         scale_up_(fabric.shape().scale_up),
@@ -38,7 +37,7 @@ class NodeRouter final : public HealthRouter {
     const bool one_node = ends.from.node == ends.to.node;
     if (one_node && route_inside(ends, connection.reach, out)) return true;
 
-    ends.hash = access_.sprayed ? 0 : hasher_(connection);
+    ends.hash = access_.sprayed ? 0 : hash_of(connection);
     ends.flows = flows;
     if (connection.nic != any_nic && !one_node &&
         pin(ends, static_cast<std::uint32_t>(connection.nic) % nics_per_node_)) {
@@ -53,8 +52,6 @@ class NodeRouter final : public HealthRouter {
     }
     return route_across(ends, out);
   }
-
-  [[nodiscard]] bool adaptive() const override { return access_.adaptive; }
 
   [[nodiscard]] std::optional<Symmetry> symmetry(std::span<const GpuId> gpus) const override {
     if (!health_.perfect()) return std::nullopt;
@@ -326,7 +323,6 @@ class NodeRouter final : public HealthRouter {
   const Network& network_;
   const Access& access_;
   std::unique_ptr<PathFinder> paths_;
-  ConnectionHasher hasher_;
   std::uint32_t gpus_per_node_;
   std::uint32_t nics_per_node_;
   ScaleUp scale_up_;

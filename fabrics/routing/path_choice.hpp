@@ -14,21 +14,6 @@ namespace fabricsim {
 /// By LinkId; empty unless routing is adaptive.
 using FlowCounts = std::span<const std::uint32_t>;
 
-/// What ECMP hashes.
-class ConnectionHasher {
- public:
-  explicit ConnectionHasher(std::uint64_t seed) : key_(Random(seed, ecmp_stream).bits()) {}
-
-  [[nodiscard]] std::uint64_t operator()(const Connection& connection) const {
-    const std::uint64_t ends = (std::uint64_t{connection.source} << 32) | connection.destination;
-    return mix(mix(key_, ends), connection.channel);
-  }
-
- private:
-  static constexpr std::uint64_t ecmp_stream = 0x65636d70;
-  std::uint64_t key_;
-};
-
 /// How crowded a path would be with one more flow: its worst link counts first, then all of them.
 struct Crowding {
   double worst = 0;

@@ -2,18 +2,7 @@
 
 namespace fabricsim {
 
-double RouteWriter::leg_weight() const {
-  double total = 0;
-  for (const Route::Flow& flow : leg_flows()) total += flow.share;
-  return total;
-}
-
-void RouteWriter::share_out_flows() {
-  const double total = leg_weight();
-  for (Route::Flow& flow : leg_flows()) flow.share /= total;
-}
-
-void RouteWriter::fuse_flows() {
+void RouteWriter::fuse_flows(double total) {
   Route::Flow fused{.first_link = leg_flows().front().first_link, .leg = leg_};
   LinkShare* const first = route_.links.data() + fused.first_link;
   LinkShare* last = first;  // Never ahead of the link being read, so this can work in place
@@ -27,7 +16,6 @@ void RouteWriter::fuse_flows() {
     }
   }
   // Dividing last keeps the fraction of a link that every flow crosses a whole number.
-  const double total = leg_weight();
   for (LinkShare& share : std::span(first, last)) share.fraction /= total;
 
   fused.link_count = static_cast<std::uint32_t>(last - first);

@@ -44,12 +44,12 @@ class RouteWriter {
 
   /// If `fused`, the leg's flows become one that loads each link by a fraction.
   void end_leg(bool fused = false) {
-    if (route_.flows.size() == leg_start_ + 1) {
-      route_.flows.back().share = 1;
-    } else if (fused) {
-      fuse_flows();
+    double total = 0;
+    for (const Route::Flow& flow : leg_flows()) total += flow.share;
+    if (fused && leg_flows().size() > 1) {
+      fuse_flows(total);
     } else {
-      share_out_flows();
+      for (Route::Flow& flow : leg_flows()) flow.share /= total;
     }
     route_.hops += leg_hops_;
     leg_hops_ = 0;
@@ -75,9 +75,8 @@ class RouteWriter {
   [[nodiscard]] std::span<Route::Flow> leg_flows() const {
     return std::span(route_.flows).subspan(leg_start_);
   }
-  [[nodiscard]] double leg_weight() const;
-  void share_out_flows();
-  void fuse_flows();
+  /// `total` is the sum of their weights.
+  void fuse_flows(double total);
 
   Route& route_;
   std::uint32_t leg_ = 0;

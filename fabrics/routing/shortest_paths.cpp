@@ -13,6 +13,8 @@
 namespace fabricsim {
 namespace {
 
+constexpr std::uint32_t unreached = ~0U;
+
 /// One direction of an edge.
 struct Hop {
   LinkId link = 0;
@@ -148,8 +150,14 @@ ShortestPaths::ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& ed
 
 ShortestPaths::~ShortestPaths() = default;
 
-const std::vector<std::uint32_t>& ShortestPaths::distances_to(std::uint32_t to) {
-  return searches_->towards(to).distance;
+std::uint32_t ShortestPaths::diameter(std::uint32_t ends, std::uint32_t enough) {
+  std::uint32_t links = 0;
+  for (std::uint32_t to = 0; to < ends && links < enough; ++to) {
+    for (const std::uint32_t distance : std::span(searches_->towards(to).distance).first(ends)) {
+      if (distance != unreached) links = std::max(links, distance);
+    }
+  }
+  return links;
 }
 
 bool ShortestPaths::add_hashed(std::uint32_t from, std::uint32_t to, std::uint64_t hash,

@@ -15,14 +15,14 @@ namespace fabricsim {
 /// state of health, and keeps as many searches as fit a fixed budget.
 class ShortestPaths {
  public:
-  static constexpr std::uint32_t unreached = ~0U;
-
   /// Each edge must be a duplex of its own. `health` must outlive this.
-  ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& edges, const Health& health);
+  ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& edges,
+                const Health& health = Health::flawless());
   ~ShortestPaths();
 
-  /// Hops from each vertex; valid until the next call of any method.
-  [[nodiscard]] const std::vector<std::uint32_t>& distances_to(std::uint32_t to);
+  /// The most links between two of the first `ends` vertices that reach each other. The search
+  /// stops once it has found `enough`.
+  [[nodiscard]] std::uint32_t diameter(std::uint32_t ends, std::uint32_t enough = ~0U);
 
   // Each of these adds to the open flow, or adds nothing and returns false if there is no path.
 

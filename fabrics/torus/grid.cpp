@@ -8,20 +8,12 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "core/format.hpp"
+#include "fabrics/topology.hpp"
 
 namespace fabricsim {
 namespace {
 
 constexpr std::uint32_t least_twisted_side = 4;
-
-void check_dims(const std::vector<std::uint32_t>& dims) {
-  double gpus = dims.empty() ? 0 : 1;
-  for (const std::uint32_t size : dims) gpus *= size;
-  if (gpus >= 1 && gpus <= most_gpus) return;
-  throw KeyError("dims", "that makes " + grouped(gpus) + " GPUs",
-                 "a fabric may have 1 to " + grouped(most_gpus));
-}
 
 /// Returns the short side.
 std::uint32_t check_twist(std::vector<std::uint32_t> dims) {
@@ -51,7 +43,9 @@ std::int32_t shorter_way(std::int32_t steps, std::int32_t size) {
 }  // namespace
 
 TorusGrid::TorusGrid(const TorusSpec& spec) {
-  check_dims(spec.dims);
+  double gpus = spec.dims.empty() ? 0 : 1;
+  for (const std::uint32_t size : spec.dims) gpus *= size;
+  check_gpu_count("dims", gpus);
   if (spec.twisted) twist_ = static_cast<std::int32_t>(check_twist(spec.dims));
   for (auto number = static_cast<std::uint32_t>(spec.dims.size()); number-- > 0;) {
     const auto size = static_cast<std::int32_t>(spec.dims[number]);

@@ -11,7 +11,7 @@ namespace {
 class TorusRouter final : public HealthRouter {
  public:
   TorusRouter(const Torus& torus, std::uint64_t seed)
-      : HealthRouter(torus), torus_(torus), grid_(torus.grid()), hasher_(seed) {}
+      : HealthRouter(torus, seed, /*adaptive=*/false), torus_(torus), grid_(torus.grid()) {}
 
   bool route(const Connection& connection, FlowCounts /*flows*/, Route& route) override {
     if (!ends_live(connection)) return false;
@@ -29,8 +29,6 @@ class TorusRouter final : public HealthRouter {
     out.end_single_flow();
     return true;
   }
-
-  [[nodiscard]] bool adaptive() const override { return false; }
 
   /// Translations.
   [[nodiscard]] std::optional<Symmetry> symmetry(std::span<const GpuId> gpus) const override {
@@ -73,7 +71,7 @@ class TorusRouter final : public HealthRouter {
 
   /// The paths to any vertex are those to vertex 0, moved; so one search serves all pairs.
   void add_healthy_spread(const Connection& connection, Route& route, RouteWriter& out) {
-    if (!healthy_paths_) healthy_paths_.emplace(grid_.vertices(), torus_.edges(), never_failing_);
+    if (!healthy_paths_) healthy_paths_.emplace(grid_.vertices(), torus_.edges());
     const TorusGrid::Vector target = grid_.coordinates(connection.destination);
     const auto moved = [&](GpuId vertex, std::int32_t sign) {
       TorusGrid::Vector place = grid_.coordinates(vertex);
@@ -95,13 +93,11 @@ class TorusRouter final : public HealthRouter {
     const GpuId from = connection.source;
     const GpuId to = connection.destination;
     return torus_.sprayed() ? live_paths_->add_spread(from, to, out)
-                            : live_paths_->add_hashed(from, to, hasher_(connection), out);
+                            : live_paths_->add_hashed(from, to, hash_of(connection), out);
   }
 
   const Torus& torus_;
   const TorusGrid& grid_;
-  ConnectionHasher hasher_;
-  Health never_failing_{{}, 0, 0};
   std::optional<ShortestPaths> healthy_paths_;
   std::optional<ShortestPaths> live_paths_;
 };

@@ -31,7 +31,7 @@ Torus::Torus(const FabricSpec& spec)
     : Topology(spec),
       grid_(spec.as<TorusSpec>()),
       cubes_(spec),
-      routing_(grid_.twisted() && !spec.routing ? Routing::spray : choose_routing(spec)) {
+      routing_(grid_.twisted() && !spec.routing ? Routing::spray : spec.chosen_routing()) {
   shape_ = single_gpu_nodes(grid_.vertices());
   shape_.torus_dims = spec.as<TorusSpec>().dims;
   shape_.twisted = grid_.twisted();

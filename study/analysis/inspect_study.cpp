@@ -7,7 +7,7 @@
 
 #include "core/files.hpp"
 #include "core/parse.hpp"
-#include "fabrics/export.hpp"
+#include "fabrics/topology.hpp"
 #include "input/formats/profile.hpp"
 #include "input/sections/sections.hpp"
 #include "study/analysis/inspection.hpp"

@@ -8,7 +8,7 @@
 #include "fabrics/build.hpp"
 #include "study/analysis/run_warnings.hpp"
 #include "study/run/run_point.hpp"
-#include "workloads/training/fit.hpp"
+#include "workloads/training/plan.hpp"
 
 namespace fabricsim {
 namespace {

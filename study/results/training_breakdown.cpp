@@ -2,7 +2,7 @@
 
 #include "sim/analysis/critical_path.hpp"
 #include "study/results/timing.hpp"
-#include "workloads/training/traffic_matrix.hpp"
+#include "workloads/training/plan.hpp"
 
 namespace fabricsim {
 namespace {

@@ -4,9 +4,9 @@
 #include "fabrics/build.hpp"
 #include "study/results/result_json.hpp"
 #include "tests/study/training_support.hpp"
-#include "workloads/training/coarsening.hpp"
+#include "workloads/training/exchange_plans.hpp"
 #include "workloads/training/plan.hpp"
-#include "workloads/training/step_plan.hpp"
+#include "workloads/training/spec.hpp"
 
 namespace fabricsim::steps {
 namespace {

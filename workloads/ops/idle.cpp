@@ -37,9 +37,8 @@ Idleness idleness_in(const OpSpec& op, std::uint32_t ranks) {
         all_since(fmt::format("will hold no expert and be sent no token, since a group of {} has "
                               "only {} experts; use more experts, or smaller groups",
                               grouped(ranks), grouped(request.moe.experts)));
-    for (std::uint32_t expert = 0; expert < request.moe.experts; ++expert) {
-      found.idle[rank_of_expert(expert, request.moe.experts, ranks)] = false;
-    }
+    const ExpertHomes homes(request.moe.experts, flat_layout(ranks));
+    for (const Rank rank : homes.rank_of) found.idle[rank] = false;
     return found;
   }
   if (!request.matrix || ranks == 1) return {};

@@ -1,5 +1,3 @@
-#include "workloads/ops/lay_out.hpp"
-
 #include <algorithm>
 #include <cstddef>
 #include <map>
@@ -9,6 +7,8 @@
 #include <utility>
 
 #include <fmt/format.h>
+
+#include "workloads/ops/plan.hpp"
 
 namespace fabricsim {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/names.hpp"
 #include "sim/op_waits.hpp"
 #include "workloads/ops/groups.hpp"
-#include "workloads/ops/lay_out.hpp"
+#include "workloads/ops/plan.hpp"
 
 namespace fabricsim {
 namespace {

@@ -12,9 +12,7 @@
 
 #include "collectives/algorithms.hpp"
 #include "core/errors.hpp"
-#include "core/format.hpp"
 #include "workloads/ops/groups.hpp"
-#include "workloads/ops/lay_out.hpp"
 
 namespace fabricsim {
 namespace {
@@ -87,17 +85,16 @@ class PlacedList {
       }
     }
     placed_.push_back({&groups});
-    if (const std::size_t ranks = op.labelled_nodes.size();
-        ranks > 0 && ranks != placement_.size() && op.members.empty() && !op.groups) {
-      if (const std::optional<std::string> keys = keys_for_labels(op, ranks)) {
-        throw KeyError("matrix",
-                       fmt::format("the matrix is for {} ranks, but {} take part",
-                                   grouped(static_cast<double>(ranks)),
-                                   grouped(static_cast<double>(placement_.size()))),
-                       *keys);
-      }
+    try {
+      algorithms_.push_back(checked_algorithms(op, groups));
+    } catch (const KeyError& error) {
+      // A matrix for another number of ranks may have labels that say how to place those.
+      if (error.field() != "matrix" || op.labelled_nodes.empty() || !op.members.empty() ||
+          op.groups)
+        throw;
+      throw KeyError("matrix", error.problem(),
+                     keys_for_labels(op, op.labelled_nodes.size()).value_or(error.hint()));
     }
-    algorithms_.push_back(checked_algorithms(op, groups));
   }
 
   std::vector<std::string> checked_algorithms(const OpSpec& op,

@@ -1,11 +1,10 @@
-#include "workloads/training/coarsening.hpp"
-
 #include <algorithm>
 #include <unordered_map>
 
 #include "sim/analysis/schedule_walk.hpp"
 #include "sim/estimate.hpp"
 #include "workloads/schedules.hpp"
+#include "workloads/training/exchange_plans.hpp"
 
 namespace fabricsim {
 namespace {

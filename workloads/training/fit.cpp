@@ -1,9 +1,8 @@
-#include "workloads/training/fit.hpp"
-
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
+#include "workloads/training/plan.hpp"
 
 namespace fabricsim {
 namespace {

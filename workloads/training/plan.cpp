@@ -13,8 +13,6 @@
 #include "core/memory.hpp"
 #include "sim/messages/message_router.hpp"
 #include "workloads/idle_gpus.hpp"
-#include "workloads/training/exchange_plans.hpp"
-#include "workloads/training/fit.hpp"
 #include "workloads/training/step_graph.hpp"
 
 namespace fabricsim {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "workloads/job.hpp"
-#include "workloads/training/coarsening.hpp"
+#include "workloads/training/exchange_plans.hpp"
+#include "workloads/training/result.hpp"
 
 namespace fabricsim {
 
@@ -13,5 +15,20 @@ namespace fabricsim {
                                          const Cluster& cluster,
                                          const CoarseningLimits& limits = {});
 void check_kind(const TrainingSpec& spec, const PlacementSpec& placement, const Cluster& cluster);
+
+/// The GPUs that the placement leaves a job.
+[[nodiscard]] std::uint32_t room_for(const PlacementSpec& placement, const FabricShape& shape);
+
+/// Every `dp` at which the layout fits the model, the batch and `room` GPUs, rising. Throws
+/// KeyError with the cause if there is none.
+[[nodiscard]] std::vector<std::uint32_t> allowed_replicas(const TrainingSpec& spec,
+                                                          std::uint32_t room);
+
+/// The spec with its `dp` settled. Throws KeyError with the cause if the layout does not fit.
+[[nodiscard]] TrainingSpec fit_layout(TrainingSpec spec, std::uint32_t room);
+
+/// Folds the ranks by the least power of two that leaves at most `most_rows` rows.
+[[nodiscard]] TrafficMatrix traffic_matrix_of(const Workload& workload, std::uint32_t ranks,
+                                              std::uint32_t most_rows = 32);
 
 }  // namespace fabricsim

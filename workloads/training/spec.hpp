@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/ids.hpp"
@@ -131,6 +133,26 @@ struct TrainingSpec {
   }
   [[nodiscard]] Duration serial_time() const { return serial_fraction * replica_time(); }
   [[nodiscard]] Duration compute_time() const { return (replica_time() - serial_time()) / dp(); }
+};
+
+/// A step's first account is for its compute, and the others are the dimensions'.
+[[nodiscard]] constexpr std::uint32_t account_of(Parallelism dimension) {
+  return 1 + static_cast<std::uint32_t>(dimension);
+}
+
+/// The time that a collective would take on links of unlimited rate.
+struct CollectiveWaits {
+  Duration start_up;  ///< Paid as part of Op::compute
+  Duration in_steps;
+};
+
+/// What it takes to explain the outcome of a step's workload.
+struct StepPlan {
+  TrainingSpec spec;  ///< With `dp` and the order settled
+  bool approximate = false;
+  Duration steady_time;  ///< If messages were free and no rank were slow
+  Duration free_time;    ///< If messages were free
+  std::map<std::pair<std::uint32_t, std::uint32_t>, CollectiveWaits> waits;  ///< By pattern, group
 };
 
 }  // namespace fabricsim

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "workloads/schedules.hpp"
-#include "workloads/training/coarsening.hpp"
-#include "workloads/training/step_plan.hpp"
+#include "workloads/training/exchange_plans.hpp"
 
 namespace fabricsim {
 

@@ -1,9 +1,8 @@
-#include "workloads/training/traffic_matrix.hpp"
-
 #include <bit>
 #include <map>
 
 #include "sim/messages/unicast_message.hpp"
+#include "workloads/training/plan.hpp"
 
 namespace fabricsim {
 
