@@ -60,4 +60,24 @@ Effort SamplingFlags::effort() const {
   return effort;
 }
 
+std::string labelled_lines(std::string_view label, const std::vector<std::string>& sentences) {
+  constexpr std::size_t page_width = 100;
+  std::string text;
+  for (const std::string& sentence : sentences) {
+    text += wrapped(fmt::format("{}: {}", label, printable(sentence)), page_width, "  ");
+  }
+  return text;
+}
+
+void add_rate_cells(std::vector<std::string>& cells, Bytes moved, const ProbeTiming& time) {
+  for (const Duration each : {time.median, time.max, time.min})
+    cells.push_back(to_text(moved / each));
+}
+
+std::vector<Column> with_number_columns(std::vector<Column> columns,
+                                        std::initializer_list<const char*> titles) {
+  for (const char* title : titles) columns.push_back({title, Align::right});
+  return columns;
+}
+
 }  // namespace fabricsim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "core/table.hpp"
 #include "hwprobe/sampling.hpp"
 
 namespace fabricsim {
@@ -38,5 +39,13 @@ struct SamplingFlags {
   [[nodiscard]] std::vector<Bytes> size_list() const;
   [[nodiscard]] Effort effort() const;
 };
+
+/// A wrapped paragraph for each sentence, as "Note: ...".
+[[nodiscard]] std::string labelled_lines(std::string_view label,
+                                         const std::vector<std::string>& sentences);
+/// The median, lowest and highest rate of `moved` bytes.
+void add_rate_cells(std::vector<std::string>& cells, Bytes moved, const ProbeTiming& time);
+[[nodiscard]] std::vector<Column> with_number_columns(std::vector<Column> columns,
+                                                      std::initializer_list<const char*> titles);
 
 }  // namespace fabricsim

@@ -1,11 +1,10 @@
 #include <memory>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/probe_arguments.hpp"
-#include "cli/probe_tables.hpp"
 #include "core/format.hpp"
 #include "core/names.hpp"
 #include "hwprobe/ask.hpp"
@@ -14,14 +13,12 @@ namespace fabricsim {
 namespace {
 
 struct NetFlags {
+  NetRequest request;
   std::string listen;
   std::string connect;
   bool loopback = false;
-  std::string provider;
   std::string memory = "auto";
-  std::vector<std::string> nics;
   int gpu = -1;
-  bool all_nics = false;
   std::string operation = "both";
   int window = 0;
   std::string timeout = "15s";
@@ -40,27 +37,22 @@ NetRole net_role(const NetFlags& flags) {
   return NetRole::listen;
 }
 
-NicChoice nic_choice(const NetFlags& flags) {
-  if (!flags.nics.empty() + (flags.gpu >= 0) + flags.all_nics > 1) {
+NetRequest net_request(const NetFlags& flags) {
+  NetRequest request = flags.request;
+  request.role = net_role(flags);
+  request.address = flags.listen + flags.connect;
+  request.memory = static_cast<MemoryKind>(choose_name(flags.memory, names_of(MemoryKind())));
+  const std::vector<std::string>& nics = request.nics.names;
+  if (!nics.empty() + (flags.gpu >= 0) + request.nics.all > 1) {
     throw InputError("give at most one of --nic, --gpu and --all-nics");
   }
-  if (!flags.loopback &&
-      std::set(flags.nics.begin(), flags.nics.end()).size() != flags.nics.size()) {
+  if (!flags.loopback && std::set(nics.begin(), nics.end()).size() != nics.size()) {
     throw InputError("--nic names one NIC twice, which would count it as two");
   }
-  return {flags.nics, flags.gpu >= 0 ? std::optional(flags.gpu) : std::nullopt, flags.all_nics};
-}
-
-NetRequest net_request(const NetFlags& flags) {
-  NetRequest request{
-      .role = net_role(flags),
-      .address = flags.listen + flags.connect,
-      .provider = flags.provider,
-      .memory = static_cast<MemoryKind>(choose_name(flags.memory, memory_kind_names)),
-      .nics = nic_choice(flags),
-      .sizes = flags.sampling.size_list(),
-      .effort = flags.sampling.effort(),
-      .timeout = bounded_time("--timeout", flags.timeout, 3600_s)};
+  if (flags.gpu >= 0) request.nics.gpu = flags.gpu;
+  request.sizes = flags.sampling.size_list();
+  request.effort = flags.sampling.effort();
+  request.timeout = bounded_time("--timeout", flags.timeout, 3600_s);
   if (request.sizes.back() > largest_message) {
     throw InputError(fmt::format("--sizes: a message may be at most {}", to_text(largest_message)));
   }
@@ -68,6 +60,30 @@ NetRequest net_request(const NetFlags& flags) {
   if (flags.operation != "write") request.operations.push_back(NetOperation::send);
   if (flags.operation != "send") request.operations.push_back(NetOperation::write);
   return request;
+}
+
+std::string net_text(const NetResult& result) {
+  Table table(with_number_columns({{"operation"}},
+                                  {"NICs", "size", "latency", "total rate", "min", "max"}));
+  std::vector<std::string> nics;
+  for (const NetSeries& series : result.series) {
+    if (series.nics.size() > nics.size()) nics = series.nics;
+    for (const NetSample& sample : series.samples) {
+      std::vector<std::string> cells{std::string(name_of(series.operation)),
+                                     std::to_string(series.nics.size()), to_text(sample.size),
+                                     sample.latency ? to_text(sample.latency->median) : ""};
+      add_rate_cells(cells, static_cast<double>(series.nics.size()) * sample.size, sample.stream);
+      table.add_row(cells);
+    }
+  }
+  const std::string setting =
+      fmt::format("{} (libfabric {})   memory: {}   window: {}   threads: {}", result.provider,
+                  result.libfabric_version, result.memory, result.window,
+                  result.pinned ? "pinned" : "not pinned");
+  return fmt::format("from {} to {}\nprovider: {}\n{}\n{}\n{}", printable(result.host),
+                     printable(result.peer_host), printable(setting),
+                     labelled_lines("NICs", {fmt::format("{}", fmt::join(nics, " "))}),
+                     table.text(), labelled_lines("Note", net_notes(result)));
 }
 
 ExitStatus probe_net(const NetFlags& flags) {
@@ -85,13 +101,14 @@ void add_probe_net_command(Command& probe) {
   command.option("--listen", flags->listen, "Wait for the other node on this HOST[:PORT] alone");
   command.option("--connect", flags->connect, "Measure against the node listening at HOST[:PORT]");
   command.flag("--loopback", flags->loopback, "Run both ends on this machine");
-  command.option("--provider", flags->provider,
+  command.option("--provider", flags->request.provider,
                  "A libfabric provider: efa, verbs, tcp, shm, ... (default efa if present)");
-  command.choice("--memory", flags->memory, {memory_kind_names.begin(), memory_kind_names.end()},
+  command.choice("--memory", flags->memory, {"auto", "host", "cuda", "hip"},
                  "Where the buffers are; auto takes GPU memory if the provider can");
-  command.option("--nic", flags->nics, "Use this NIC; repeatable (default the first)");
+  command.option("--nic", flags->request.nics.names,
+                 "Use this NIC; repeatable (default the first)");
   command.option("--gpu", flags->gpu, 0, 1023, "Use the NICs in this GPU's group");
-  command.flag("--all-nics", flags->all_nics, "Use all NICs at once");
+  command.flag("--all-nics", flags->request.nics.all, "Use all NICs at once");
   command.choice("--operation", flags->operation, {"both", "send", "write"}, "What to time");
   command.option("--window", flags->window, 1, largest_window, "Messages in flight (default 32)");
   flags->sampling.declare(command);

@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/probe_arguments.hpp"
-#include "cli/probe_tables.hpp"
 #include "core/files.hpp"
+#include "core/format.hpp"
+#include "core/names.hpp"
 #include "hwprobe/ask.hpp"
 #include "hwprobe/peer/findings.hpp"
 #include "hwprobe/topology/index_list.hpp"
-#include "hwprobe/topology/load.hpp"
+#include "hwprobe/topology/readers.hpp"
 
 namespace fabricsim {
 namespace {
@@ -24,6 +25,36 @@ struct PeerFlags {
   ProbeOutput output;
 };
 
+std::vector<std::string> transfer_row(const MeasuredTransfer& measured) {
+  const Transfer& transfer = measured.transfer;
+  std::vector<std::string> cells{std::string(name_of(transfer.kind)), route_text(transfer),
+                                 std::string(name_of(measured.link))};
+  if (measured.samples.empty()) {
+    cells.emplace_back("failed");
+    return cells;
+  }
+  const PeerSample& smallest = measured.samples.front();
+  const PeerSample& largest = measured.samples.back();
+  cells.insert(cells.end(),
+               {transfer.peers.empty() ? "" : (measured.peer_access ? "yes" : "no"),
+                to_text(smallest.size), to_text(smallest.time.median), to_text(largest.size)});
+  add_rate_cells(cells, copy_count(transfer) * largest.size, largest.time);
+  return cells;
+}
+
+std::string peer_text(const PeerResult& result) {
+  Table gpus({{"GPU", Align::right}, {"bus"}, {"name"}});
+  for (const auto& [name, bus_id, index] : result.gpus)
+    gpus.add_row({std::to_string(index), bus_id, name});
+  Table transfers(with_number_columns({{"kind"}, {"GPUs"}, {"class"}, {"peer access"}},
+                                      {"smallest", "time", "largest", "total rate", "min", "max"}));
+  for (const MeasuredTransfer& measured : result.transfers)
+    transfers.add_row(transfer_row(measured));
+  return fmt::format("host: {}   runtime: {} {}\n\n{}\n{}\n{}{}", result.host, result.runtime,
+                     result.runtime_version, gpus.text(), transfers.text(),
+                     labelled_lines("FLAG", result.flags), labelled_lines("Note", result.notes));
+}
+
 ExitStatus peer_status(const PeerResult& result) {
   const auto unmeasured = [](const MeasuredTransfer& each) { return !each.verified; };
   if (std::ranges::any_of(result.transfers, &MeasuredTransfer::corrupt)) return ExitStatus::fault;
@@ -34,12 +65,13 @@ ExitStatus peer_status(const PeerResult& result) {
 ExitStatus probe_peer(const PeerFlags& flags) {
   flags.output.check();
   refuse_to_overwrite("--out", flags.output.file, {flags.plan});
-  PeerRequest request{.effort = flags.sampling.effort()};
+  const Effort effort = flags.sampling.effort();
+  std::vector<Transfer> transfers;
   if (!flags.plan.empty()) {
     if (!flags.gpus.empty() || !flags.sampling.sizes.empty()) {
       throw InputError("--plan gives the GPUs and sizes; leave out --gpus and --sizes");
     }
-    request.transfers = read_plan(read_file(flags.plan, largest_probe_input), flags.plan);
+    transfers = read_plan(read_file(flags.plan, largest_probe_input), flags.plan);
   }
   const std::vector<Bytes> sizes = flags.sampling.size_list();
   std::vector<int> gpus;
@@ -51,11 +83,11 @@ ExitStatus probe_peer(const PeerFlags& flags) {
     throw InputError(fmt::format("--gpus: there is no GPU {}; the last is {}", gpus.back(),
                                  found.gpus.size() - 1));
   }
-  if (flags.plan.empty()) request.transfers = all_transfers(gpus, sizes);
-  if (!flags.save_plan.empty()) write_file(flags.save_plan, plan_text(request.transfers));
+  if (flags.plan.empty()) transfers = all_transfers(gpus, sizes);
+  if (!flags.save_plan.empty()) write_file(flags.save_plan, plan_text(transfers));
 
   const NodeTopology node = discover_topology();
-  PeerResult result = ask_gpu_probe(found.runtime, request);
+  PeerResult result = ask_gpu_probe(found.runtime, transfers, effort);
   class_transfers(result, node);
   add_findings(result);
   flags.output.emit(peer_text(result), to_json_text(result));

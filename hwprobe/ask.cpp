@@ -13,7 +13,7 @@
 namespace fabricsim {
 namespace {
 
-std::string ask_probe(const std::string& name, const std::string& request, bool show_output) {
+std::string ask_probe(const std::string& name, const ChildMessage& request, bool show_output) {
   const std::string program = "fabricsim-probe-" + name;
   const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename(program);
   if (!std::filesystem::exists(path)) {
@@ -21,7 +21,7 @@ std::string ask_probe(const std::string& name, const std::string& request, bool 
                           "it is built only where its library's headers are installed");
   }
   ChildProgram probe({path}, {.show_output = show_output});
-  probe.process().send(ChildMessage::of(request));
+  probe.process().send(request);
   try {
     ChildMessage answer = probe.process().receive();
     probe.process().wait();
@@ -36,9 +36,10 @@ std::string ask_probe(const std::string& name, const std::string& request, bool 
 
 }  // namespace
 
-PeerResult ask_gpu_probe(const std::string& runtime, const PeerRequest& request) {
+PeerResult ask_gpu_probe(const std::string& runtime, const std::vector<Transfer>& transfers,
+                         const Effort& effort) {
   const std::string answer =
-      ask_probe(runtime, to_json_text(request), /*show_output=*/!request.transfers.empty());
+      ask_probe(runtime, ChildMessage::of(transfers, effort), /*show_output=*/!transfers.empty());
   return std::get<PeerResult>(read_probe_result(answer, "the GPU probe's answer"));
 }
 
@@ -47,7 +48,7 @@ PeerResult find_gpus(const std::string& wanted) {
   for (const std::string runtime : {"hip", "cuda"}) {
     if (wanted != "auto" && wanted != runtime) continue;
     try {
-      return ask_gpu_probe(runtime, {});
+      return ask_gpu_probe(runtime, {}, {});
     } catch (const MissingHardware& error) {
       reasons.push_back(fmt::format("\n  {}: {}", runtime, error.what()));
     }
@@ -59,7 +60,8 @@ NetResult ask_net_probe(const NetRequest& request) {
   // Libraries that libfabric loads would catch signals and litter the folder with backtraces.
   setenv("IPATH_NO_BACKTRACE", "1", 0);
   setenv("HFI_NO_BACKTRACE", "1", 0);
-  const std::string answer = ask_probe("net", to_json_text(request), /*show_output=*/true);
+  const std::string answer =
+      ask_probe("net", ChildMessage::of(to_json_text(request)), /*show_output=*/true);
   return std::get<NetResult>(read_probe_result(answer, "the network probe's answer"));
 }
 

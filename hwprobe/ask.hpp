@@ -12,7 +12,10 @@
 
 namespace fabricsim {
 
-[[nodiscard]] PeerResult ask_gpu_probe(const std::string& runtime, const PeerRequest& request);
+/// With no transfers, it asks only which GPUs there are.
+[[nodiscard]] PeerResult ask_gpu_probe(const std::string& runtime,
+                                       const std::vector<Transfer>& transfers,
+                                       const Effort& effort);
 
 /// The GPUs of the runtime wanted or, for "auto", of the first that has any.
 [[nodiscard]] PeerResult find_gpus(const std::string& wanted);

@@ -42,31 +42,18 @@ void JsonField::allow_only(const std::vector<std::string_view>& keys) const {
   }
 }
 
-std::string JsonField::text() const {
-  if (!value_->is_string()) refuse("text");
-  return value_->get<std::string>();
-}
-
-bool JsonField::flag() const {
-  if (!value_->is_boolean()) refuse("true or false");
-  return value_->get<bool>();
-}
-
 double JsonField::positive() const {
   if (!value_->is_number() || value_->get<double>() <= 0) refuse("a number above 0");
   return value_->get<double>();
 }
 
-int JsonField::integer(int least, int most) const {
-  const double number = value_->is_number() ? value_->get<double>() : std::nan("");
-  if (number != std::floor(number) || number < least || number > most) {
+std::uint64_t JsonField::whole(std::uint64_t least, std::uint64_t most) const {
+  const double number = value_->is_number() ? value_->get<double>() : -1;
+  const bool exact = value_->is_number_unsigned() ||
+                     (number == std::floor(number) && number >= 0 && number <= 0x1p53);
+  if (!exact || value_->get<std::uint64_t>() < least || value_->get<std::uint64_t>() > most) {
     refuse(fmt::format("a whole number from {} to {}", least, most));
   }
-  return static_cast<int>(number);
-}
-
-std::uint64_t JsonField::bits() const {
-  if (!value_->is_number_unsigned()) refuse("a whole number");
   return value_->get<std::uint64_t>();
 }
 
@@ -76,8 +63,8 @@ Bytes JsonField::size() const {
   return Bytes(count);
 }
 
-std::size_t JsonField::position_in(std::span<const std::string_view> names) const {
-  const auto found = std::ranges::find(names, text());
+std::size_t JsonField::position_in(Names names) const {
+  const auto found = std::ranges::find(names, as<std::string>());
   if (found == names.end()) refuse(fmt::format("one of {}", fmt::join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());
 }
@@ -113,7 +100,7 @@ Json parse_versioned_json(std::string_view text, const std::string& source) {
         fmt::format("{}: not JSON in UTF-8:{:.200}", source, cause.substr(cause.find(']') + 1)));
   }
   const JsonField version = JsonField(document, source)["version"];
-  if (version.integer(0) != probe_format_version) {
+  if (version.as<int>() != probe_format_version) {
     version.refuse(fmt::format("{}, which this release reads", probe_format_version));
   }
   return document;
@@ -122,38 +109,6 @@ Json parse_versioned_json(std::string_view text, const std::string& source) {
 std::string probe_json_text(const Json& document, int indent) {
   return document.dump(indent, ' ', false, Json::error_handler_t::replace) +
          (indent < 0 ? "" : "\n");
-}
-
-std::uint64_t whole_bytes(Bytes size) { return static_cast<std::uint64_t>(size.count()); }
-
-Json transfer_json(const Transfer& transfer) {
-  Json json{{"kind", name_of(transfer.kind)}};
-  json[transfer.kind == TransferKind::host_to_device ? "dst" : "src"] = transfer.gpu;
-  if (transfer.kind == TransferKind::fan_out) {
-    json["dst"] = transfer.peers;
-  } else if (!transfer.peers.empty()) {
-    json["dst"] = transfer.peers.front();
-  }
-  json["sizes_bytes"] = json_list(transfer.sizes, whole_bytes);
-  return json;
-}
-
-Transfer read_transfer(const JsonField& field) {
-  const auto gpu = [](const JsonField& index) { return index.integer(0); };
-  Transfer transfer{field["kind"].choice<TransferKind>(transfer_kind_names)};
-  const bool from_host = transfer.kind == TransferKind::host_to_device;
-  transfer.gpu = gpu(field[from_host ? "dst" : "src"]);
-  if (transfer.kind == TransferKind::fan_out) {
-    transfer.peers = field["dst"].list(gpu);
-    if (transfer.peers.empty()) field["dst"].refuse("at least one GPU");
-  } else if (from_host || transfer.kind == TransferKind::device_to_host) {
-    const std::string host_end = from_host ? "src" : "dst";
-    if (field.has(host_end)) field[host_end].refuse("no such key, since that end is the host");
-  } else {
-    transfer.peers = {gpu(field["dst"])};
-  }
-  transfer.sizes = field["sizes_bytes"].list(&JsonField::size);
-  return transfer;
 }
 
 }  // namespace fabricsim

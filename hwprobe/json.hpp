@@ -1,12 +1,11 @@
 #pragma once
 
 // What the probes' JSON readers and writers share. Heavy: include it from sources only.
+// A struct's json_members(JsonMembers&, Struct&) lists its members once, to write and to read.
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <limits>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -14,6 +13,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/names.hpp"
 #include "hwprobe/results.hpp"
 
 namespace fabricsim {
@@ -21,9 +21,12 @@ namespace fabricsim {
 using Json = nlohmann::ordered_json;
 
 inline constexpr int probe_format_version = 1;
-inline constexpr std::array<std::string_view, 5> transfer_kind_names{
-    "one-way", "both-ways", "host-to-device", "device-to-host", "fan-out"};
-inline constexpr std::array<std::string_view, 2> net_operation_names{"send", "write"};
+
+/// Of a whole number, or of each in a list.
+struct JsonRange {
+  std::uint64_t least = 0;
+  std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+};
 
 /// A value in a document. Reading it as the wrong type throws InputError with its file and path.
 class JsonField {
@@ -35,36 +38,103 @@ class JsonField {
   [[nodiscard]] JsonField operator[](const std::string& key) const;
   [[nodiscard]] std::vector<JsonField> items() const;
   void allow_only(const std::vector<std::string_view>& keys) const;
-
-  [[nodiscard]] std::string text() const;
-  [[nodiscard]] bool flag() const;
-  [[nodiscard]] double positive() const;
-  [[nodiscard]] int integer(int least, int most = std::numeric_limits<int>::max()) const;
-  [[nodiscard]] std::uint64_t bits() const;
-  [[nodiscard]] Bytes size() const;
-
-  template <class Choice>
-  [[nodiscard]] Choice choice(std::span<const std::string_view> names) const {
-    return static_cast<Choice>(position_in(names));
-  }
-
-  template <class Read>
-  [[nodiscard]] auto list(Read read) const {
-    std::vector<std::invoke_result_t<Read, const JsonField&>> values;
-    for (const JsonField& item : items()) values.push_back(std::invoke(read, item));
-    return values;
-  }
-
+  template <class Value>
+  [[nodiscard]] Value as(JsonRange range = {}) const;
   [[noreturn]] void refuse(const std::string& expected) const;
 
  private:
   [[noreturn]] void fail(const std::string& problem) const;
-  [[nodiscard]] std::size_t position_in(std::span<const std::string_view> names) const;
+  [[nodiscard]] double positive() const;
+  [[nodiscard]] std::uint64_t whole(std::uint64_t least, std::uint64_t most) const;
+  [[nodiscard]] Bytes size() const;
+  [[nodiscard]] std::size_t position_in(Names names) const;
 
   const Json* value_;
   std::string source_;
   std::string path_;
 };
+
+template <class Value>
+[[nodiscard]] Json json_of(Value value);
+
+/// Reads members from `source` or, without one, writes them to `json`.
+struct JsonMembers {
+  const JsonField* source = nullptr;
+  Json json = Json::object();
+
+  template <class Value>
+  void operator()(const std::string& key, Value& value, JsonRange range = {}) {
+    if (source == nullptr) {
+      json[key] = json_of(value);
+    } else {
+      value = (*source)[key].template as<Value>(range);
+    }
+  }
+
+  /// A document may lack it.
+  template <class Value>
+  void optional(const std::string& key, Value& value) {
+    if (source == nullptr || source->has(key)) (*this)(key, value);
+  }
+
+  /// Refuses the member that was read, unless `holds`.
+  void expect(bool holds, const std::string& key, const std::string& expected) const {
+    if (source != nullptr && !holds) (*source)[key].refuse(expected);
+  }
+};
+
+template <class Value>
+Value JsonField::as(JsonRange range) const {
+  Value value{};
+  if constexpr (std::is_same_v<Value, std::string>) {
+    if (!value_->is_string()) refuse("text");
+    value = value_->get<std::string>();
+  } else if constexpr (std::is_same_v<Value, bool>) {
+    if (!value_->is_boolean()) refuse("true or false");
+    value = value_->get<bool>();
+  } else if constexpr (std::is_integral_v<Value>) {
+    const std::uint64_t largest = std::numeric_limits<Value>::max();
+    value = static_cast<Value>(whole(range.least, std::min(range.most, largest)));
+  } else if constexpr (std::is_enum_v<Value>) {
+    value = static_cast<Value>(position_in(names_of(value)));
+  } else if constexpr (std::is_same_v<Value, Bytes>) {
+    value = size();
+  } else if constexpr (std::is_same_v<Value, Duration>) {
+    value = Duration(positive());
+  } else if constexpr (requires { value.has_value(); }) {
+    value = as<typename Value::value_type>(range);
+  } else if constexpr (requires { value.begin(); }) {
+    for (const JsonField& item : items())
+      value.push_back(item.as<typename Value::value_type>(range));
+  } else {
+    JsonMembers members{this};
+    json_members(members, value);
+  }
+  return value;
+}
+
+template <class Value>
+Json json_of(Value value) {
+  if constexpr (std::is_same_v<Value, std::string> || std::is_integral_v<Value>) {
+    return value;
+  } else if constexpr (std::is_enum_v<Value>) {
+    return name_of(value);
+  } else if constexpr (std::is_same_v<Value, Bytes>) {
+    return static_cast<std::uint64_t>(value.count());
+  } else if constexpr (std::is_same_v<Value, Duration>) {
+    return value.seconds();
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? json_of(*value) : Json();
+  } else if constexpr (requires { value.begin(); }) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(json_of(item));
+    return list;
+  } else {
+    JsonMembers members;
+    json_members(members, value);
+    return members.json;
+  }
+}
 
 /// Refuses bad syntax, repeated keys, deep nesting, and a `version` other than ours.
 [[nodiscard]] Json parse_versioned_json(std::string_view text, const std::string& source);
@@ -72,16 +142,6 @@ class JsonField {
 /// An indent of -1 gives one line.
 [[nodiscard]] std::string probe_json_text(const Json& document, int indent = 2);
 
-template <class Item, class Write>
-[[nodiscard]] Json json_list(const std::vector<Item>& items, Write write) {
-  Json list = Json::array();
-  for (const Item& item : items) list.push_back(write(item));
-  return list;
-}
-
-[[nodiscard]] std::uint64_t whole_bytes(Bytes size);
-
-[[nodiscard]] Json transfer_json(const Transfer& transfer);
-[[nodiscard]] Transfer read_transfer(const JsonField& field);
+void json_members(JsonMembers& members, Transfer& transfer);
 
 }  // namespace fabricsim

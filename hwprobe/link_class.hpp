@@ -15,11 +15,15 @@ enum class LinkClass {
   unknown
 };
 
-inline constexpr std::array<std::string_view, 5> link_class_names{"direct", "switch", "host",
-                                                                  "socket", "unknown"};
+constexpr auto names_of(LinkClass /*kind*/) {
+  return std::to_array<std::string_view>({"direct", "switch", "host", "socket", "unknown"});
+}
 
-[[nodiscard]] constexpr std::string_view name_of(LinkClass link) {
-  return link_class_names[static_cast<std::size_t>(link)];
+/// For each of the probes' enums, whose names_of() lists its words in order.
+template <class Enum>
+requires requires(Enum value) { names_of(value); }
+[[nodiscard]] constexpr std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
 }
 
 }  // namespace fabricsim

@@ -8,63 +8,38 @@
 #include "hwprobe/json.hpp"
 
 namespace fabricsim {
-namespace {
 
-constexpr std::array<std::string_view, 3> net_role_names{"listen", "connect", "loopback"};
-
-std::vector<Bytes> read_message_sizes(const JsonField& field) {
-  std::vector<Bytes> sizes = field.list(&JsonField::size);
-  if (sizes.empty() || sizes.size() > most_sizes || !std::ranges::is_sorted(sizes) ||
-      sizes.back() > largest_message) {
-    field.refuse(
-        fmt::format("1 to {} rising sizes, up to {}", most_sizes, to_text(largest_message)));
-  }
-  return sizes;
+void json_members(JsonMembers& members, NetRequest& request) {
+  members.json["version"] = probe_format_version;
+  members("role", request.role);
+  members("address", request.address);
+  members("provider", request.provider);
+  members("memory", request.memory);
+  members("nics", request.nics.names);
+  members.expect(request.nics.names.size() <= most_nics, "nics",
+                 fmt::format("at most {}", most_nics));
+  members.optional("gpu", request.nics.gpu);
+  members("all_nics", request.nics.all);
+  members("operations", request.operations);
+  std::vector<Bytes>& sizes = request.sizes;
+  members("sizes_bytes", sizes);
+  members.expect(
+      !sizes.empty() && sizes.size() <= most_sizes && std::ranges::is_sorted(sizes) &&
+          sizes.back() <= largest_message,
+      "sizes_bytes",
+      fmt::format("1 to {} rising sizes, up to {}", most_sizes, to_text(largest_message)));
+  members("window", request.window, {1, largest_window});
+  members("repeats", request.effort.repeats, {fewest_repeats, most_repeats});
+  members("budget_s", request.effort.budget);
+  members("timeout_s", request.timeout);
 }
-
-NicChoice read_nic_choice(const JsonField& root) {
-  NicChoice choice{root["nics"].list(&JsonField::text), std::nullopt, root["all_nics"].flag()};
-  if (root.has("gpu")) choice.gpu = root["gpu"].integer(0);
-  if (choice.names.size() > most_nics) root["nics"].refuse(fmt::format("at most {}", most_nics));
-  return choice;
-}
-
-}  // namespace
 
 std::string to_json_text(const NetRequest& request) {
-  const auto operation_name = [](NetOperation operation) { return name_of(operation); };
-  return probe_json_text({{"version", probe_format_version},
-                          {"role", net_role_names.at(static_cast<std::size_t>(request.role))},
-                          {"address", request.address},
-                          {"provider", request.provider},
-                          {"memory", name_of(request.memory)},
-                          {"nics", request.nics.names},
-                          {"gpu", request.nics.gpu ? Json(*request.nics.gpu) : Json()},
-                          {"all_nics", request.nics.all},
-                          {"operations", json_list(request.operations, operation_name)},
-                          {"sizes_bytes", json_list(request.sizes, whole_bytes)},
-                          {"window", request.window},
-                          {"repeats", request.effort.repeats},
-                          {"budget_s", request.effort.budget.seconds()},
-                          {"timeout_s", request.timeout.seconds()}},
-                         -1);
+  return probe_json_text(json_of(request), -1);
 }
 
 NetRequest read_net_request(std::string_view text) {
-  const Json document = parse_versioned_json(text, "request");
-  const JsonField root(document, "request");
-  return {root["role"].choice<NetRole>(net_role_names),
-          root["address"].text(),
-          root["provider"].text(),
-          root["memory"].choice<MemoryKind>(memory_kind_names),
-          read_nic_choice(root),
-          root["operations"].list(
-              [](const JsonField& name) { return name.choice<NetOperation>(net_operation_names); }),
-          read_message_sizes(root["sizes_bytes"]),
-          root["window"].integer(1, largest_window),
-          {root["repeats"].integer(fewest_repeats, most_repeats),
-           Duration(root["budget_s"].positive())},
-          Duration(root["timeout_s"].positive())};
+  return JsonField(parse_versioned_json(text, "request"), "request").as<NetRequest>();
 }
 
 }  // namespace fabricsim

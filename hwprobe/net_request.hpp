@@ -16,12 +16,13 @@ inline constexpr int most_nics = 64;
 inline constexpr Bytes largest_message = 1_GiB;
 
 enum class NetRole { listen, connect, loopback };
+constexpr auto names_of(NetRole /*kind*/) {
+  return std::to_array<std::string_view>({"listen", "connect", "loopback"});
+}
 
 enum class MemoryKind { automatic, host, cuda, hip };
-inline constexpr std::array<std::string_view, 4> memory_kind_names{"auto", "host", "cuda", "hip"};
-
-[[nodiscard]] constexpr std::string_view name_of(MemoryKind memory) {
-  return memory_kind_names[static_cast<std::size_t>(memory)];
+constexpr auto names_of(MemoryKind /*kind*/) {
+  return std::to_array<std::string_view>({"auto", "host", "cuda", "hip"});
 }
 
 /// At most one is set. With none, the provider's first NIC is used.

@@ -11,16 +11,15 @@
 
 namespace fabricsim {
 
-int serve_probe(const std::function<std::string(const std::string&)>& answer) {
+int serve_probe(const std::function<std::string(ChildMessage&)>& answer) {
   const ChildChannel parent(STDIN_FILENO);
   std::optional<ChildMessage> request = parent.receive();
   if (!request) {
     std::fputs("fabricsim starts this program; see fabricsim probe --help\n", stderr);
     return static_cast<int>(ExitStatus::bad_input);
   }
-  return parent.serve([&](const ChildChannel& channel) {
-    channel.send(ChildMessage::of(answer(request->take<std::string>())));
-  });
+  return parent.serve(
+      [&](const ChildChannel& channel) { channel.send(ChildMessage::of(answer(*request))); });
 }
 
 std::string host_name() {

@@ -4,14 +4,6 @@
 
 namespace fabricsim {
 
-std::string_view name_of(TransferKind kind) {
-  return transfer_kind_names.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view name_of(NetOperation operation) {
-  return net_operation_names.at(static_cast<std::size_t>(operation));
-}
-
 int copy_count(const Transfer& transfer) {
   if (transfer.kind == TransferKind::fan_out) return static_cast<int>(transfer.peers.size());
   return transfer.kind == TransferKind::both_ways ? 2 : 1;
@@ -25,145 +17,108 @@ Bandwidth total_rate(const NetSeries& series, const NetSample& sample) {
   return static_cast<double>(series.nics.size()) * sample.size / sample.stream.median;
 }
 
-namespace {
-
-Json timing_json(const ProbeTiming& time) {
-  return {{"median_s", time.median.seconds()},
-          {"min_s", time.min.seconds()},
-          {"max_s", time.max.seconds()},
-          {"repeats", time.repeats},
-          {"iterations", time.iterations}};
+void json_members(JsonMembers& members, ProbeTiming& time) {
+  members("median_s", time.median);
+  members("min_s", time.min);
+  members("max_s", time.max);
+  members("repeats", time.repeats, {1});
+  members("iterations", time.iterations, {1});
 }
 
-ProbeTiming read_timing(const JsonField& time) {
-  return {Duration(time["median_s"].positive()), Duration(time["min_s"].positive()),
-          Duration(time["max_s"].positive()), time["repeats"].integer(1),
-          time["iterations"].integer(1)};
+void json_members(JsonMembers& members, Transfer& transfer) {
+  members("kind", transfer.kind);
+  const bool from_host = transfer.kind == TransferKind::host_to_device;
+  members(from_host ? "dst" : "src", transfer.gpu);
+  if (transfer.kind == TransferKind::fan_out) {
+    members("dst", transfer.peers);
+    members.expect(!transfer.peers.empty(), "dst", "at least one GPU");
+  } else if (from_host || transfer.kind == TransferKind::device_to_host) {
+    const std::string host_end = from_host ? "src" : "dst";
+    members.expect(members.source != nullptr && !members.source->has(host_end), host_end,
+                   "no such key, since that end is the host");
+  } else {
+    transfer.peers.resize(1);
+    members("dst", transfer.peers[0]);
+  }
+  members("sizes_bytes", transfer.sizes);
 }
 
-Json measured_json(const MeasuredTransfer& measured) {
-  Json json = transfer_json(measured.transfer);
-  json["class"] = name_of(measured.link);
-  json["peer_access"] = measured.peer_access;
-  json["verified"] = measured.verified;
-  if (!measured.error.empty()) json["error"] = measured.error;
-  if (measured.corrupt) json["corrupt"] = true;
-  json["samples"] = json_list(measured.samples, [&](const PeerSample& sample) {
-    return Json{{"size_bytes", whole_bytes(sample.size)},
-                {"time", timing_json(sample.time)},
-                {"bytes_per_s", total_rate(measured.transfer, sample).bytes_per_s()}};
-  });
-  return json;
+void json_members(JsonMembers& members, PeerSample& sample) {
+  members("size_bytes", sample.size);
+  members("time", sample.time);
 }
 
-MeasuredTransfer read_measured(const JsonField& field) {
-  return {read_transfer(field),
-          field["class"].choice<LinkClass>(link_class_names),
-          field["peer_access"].flag(),
-          field["verified"].flag(),
-          field["samples"].list([](const JsonField& sample) {
-            return PeerSample{sample["size_bytes"].size(), read_timing(sample["time"])};
-          }),
-          field.has("error") ? field["error"].text() : "",
-          field.has("corrupt") && field["corrupt"].flag()};
+void json_members(JsonMembers& members, MeasuredTransfer& measured) {
+  json_members(members, measured.transfer);
+  members("class", measured.link);
+  members("peer_access", measured.peer_access);
+  members("verified", measured.verified);
+  if (members.source != nullptr || !measured.error.empty())
+    members.optional("error", measured.error);
+  if (members.source != nullptr || measured.corrupt) members.optional("corrupt", measured.corrupt);
+  members("samples", measured.samples);
+  for (std::size_t i = 0; Json & sample : members.json["samples"]) {
+    sample["bytes_per_s"] = total_rate(measured.transfer, measured.samples[i++]).bytes_per_s();
+  }
 }
 
-PeerResult read_peer_result(const JsonField& root) {
-  const auto sentences = [&](const std::string& key) {
-    return root.has(key) ? root[key].list(&JsonField::text) : std::vector<std::string>();
-  };
-  return {root["host"].text(),
-          root["runtime"].text(),
-          root["runtime_version"].integer(0),
-          root["gpus"].list([](const JsonField& gpu) {
-            return PeerDevice{gpu["name"].text(), gpu["bus_id"].text()};
-          }),
-          root["transfers"].list(read_measured),
-          root.has("scale_up") ? root["scale_up"].text() : "",
-          sentences("flags"),
-          sentences("notes")};
+void json_members(JsonMembers& members, PeerDevice& gpu) {
+  members.optional("index", gpu.index);
+  members("name", gpu.name);
+  members("bus_id", gpu.bus_id);
 }
 
-Json series_json(const NetSeries& series) {
-  const auto sample_json = [&](const NetSample& sample) {
-    return Json{{"size_bytes", whole_bytes(sample.size)},
-                {"latency", sample.latency ? timing_json(*sample.latency) : Json()},
-                {"stream", timing_json(sample.stream)},
-                {"bytes_per_s", total_rate(series, sample).bytes_per_s()}};
-  };
-  return {{"operation", name_of(series.operation)},
-          {"nics", series.nics},
-          {"samples", json_list(series.samples, sample_json)}};
+void json_members(JsonMembers& members, PeerResult& result) {
+  members.json = {{"version", probe_format_version}, {"probe", "peer"}};
+  members("host", result.host);
+  members("runtime", result.runtime);
+  members("runtime_version", result.runtime_version);
+  members("gpus", result.gpus);
+  members.optional("scale_up", result.scale_up);
+  members.optional("flags", result.flags);
+  members.optional("notes", result.notes);
+  members("transfers", result.transfers);
 }
 
-NetSample read_net_sample(const JsonField& field) {
-  NetSample sample{field["size_bytes"].size(), std::nullopt, read_timing(field["stream"])};
-  if (field.has("latency")) sample.latency = read_timing(field["latency"]);
-  return sample;
+void json_members(JsonMembers& members, NetSample& sample) {
+  members("size_bytes", sample.size);
+  members.optional("latency", sample.latency);
+  members("stream", sample.stream);
 }
 
-NetSeries read_series(const JsonField& field) {
-  NetSeries series{field["operation"].choice<NetOperation>(net_operation_names),
-                   field["nics"].list(&JsonField::text), field["samples"].list(read_net_sample)};
-  if (series.nics.empty()) field["nics"].refuse("at least one NIC");
-  return series;
+void json_members(JsonMembers& members, NetSeries& series) {
+  members("operation", series.operation);
+  members("nics", series.nics);
+  members.expect(!series.nics.empty(), "nics", "at least one NIC");
+  members("samples", series.samples);
+  for (std::size_t i = 0; Json & sample : members.json["samples"]) {
+    sample["bytes_per_s"] = total_rate(series, series.samples[i++]).bytes_per_s();
+  }
 }
 
-NetResult read_net_result(const JsonField& root) {
-  NetResult result{root["host"].text(),
-                   root["peer_host"].text(),
-                   root["loopback"].flag(),
-                   root["provider"].text(),
-                   root["libfabric_version"].text(),
-                   root["memory"].text(),
-                   root["window"].integer(1),
-                   root["pinned"].flag(),
-                   std::nullopt,
-                   root["series"].list(read_series)};
-  if (root.has("emulated_writes")) result.emulated_writes = root["emulated_writes"].flag();
-  return result;
+void json_members(JsonMembers& members, NetResult& result) {
+  members.json = {{"version", probe_format_version}, {"probe", "net"}};
+  members("host", result.host);
+  members("peer_host", result.peer_host);
+  members("loopback", result.loopback);
+  members("provider", result.provider);
+  members("libfabric_version", result.libfabric_version);
+  members("memory", result.memory);
+  members("window", result.window, {1});
+  members("pinned", result.pinned);
+  members.optional("emulated_writes", result.emulated_writes);
+  members("series", result.series);
 }
 
-}  // namespace
-
-std::string to_json_text(const PeerResult& result) {
-  const auto gpu_json = [index = 0](const PeerDevice& gpu) mutable {
-    return Json{{"index", index++}, {"name", gpu.name}, {"bus_id", gpu.bus_id}};
-  };
-  return probe_json_text({{"version", probe_format_version},
-                          {"probe", "peer"},
-                          {"host", result.host},
-                          {"runtime", result.runtime},
-                          {"runtime_version", result.runtime_version},
-                          {"gpus", json_list(result.gpus, gpu_json)},
-                          {"scale_up", result.scale_up.empty() ? Json() : Json(result.scale_up)},
-                          {"flags", result.flags},
-                          {"notes", result.notes},
-                          {"transfers", json_list(result.transfers, measured_json)}});
-}
-
-std::string to_json_text(const NetResult& result) {
-  return probe_json_text(
-      {{"version", probe_format_version},
-       {"probe", "net"},
-       {"host", result.host},
-       {"peer_host", result.peer_host},
-       {"loopback", result.loopback},
-       {"provider", result.provider},
-       {"libfabric_version", result.libfabric_version},
-       {"memory", result.memory},
-       {"window", result.window},
-       {"pinned", result.pinned},
-       {"emulated_writes", result.emulated_writes ? Json(*result.emulated_writes) : Json()},
-       {"series", json_list(result.series, series_json)}});
-}
+std::string to_json_text(const PeerResult& result) { return probe_json_text(json_of(result)); }
+std::string to_json_text(const NetResult& result) { return probe_json_text(json_of(result)); }
 
 ProbeResult read_probe_result(std::string_view json, const std::string& source) {
   const Json document = parse_versioned_json(json, source);
   const JsonField root(document, source);
-  const std::string probe = root["probe"].text();
-  if (probe == "peer") return read_peer_result(root);
-  if (probe == "net") return read_net_result(root);
+  const std::string probe = root["probe"].as<std::string>();
+  if (probe == "peer") return root.as<PeerResult>();
+  if (probe == "net") return root.as<NetResult>();
   root["probe"].refuse("peer or net; only those probes measure rates");
 }
 

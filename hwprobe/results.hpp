@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ struct ProbeTiming {
 };
 
 enum class TransferKind { one_way, both_ways, host_to_device, device_to_host, fan_out };
+constexpr auto names_of(TransferKind /*kind*/) {
+  return std::to_array<std::string_view>(
+      {"one-way", "both-ways", "host-to-device", "device-to-host", "fan-out"});
+}
 
 /// Copies that run at once, and the sizes to try.
 struct Transfer {
@@ -47,6 +52,7 @@ struct MeasuredTransfer {
 struct PeerDevice {
   std::string name;
   std::string bus_id;
+  int index = 0;
 };
 
 /// The output of `probe peer`.
@@ -56,12 +62,15 @@ struct PeerResult {
   int runtime_version = 0;
   std::vector<PeerDevice> gpus;
   std::vector<MeasuredTransfer> transfers;
-  std::string scale_up;            ///< "switch" or "mesh", if the fan-outs tell
-  std::vector<std::string> flags;  ///< what is wrong with the machine
+  std::optional<std::string> scale_up;  ///< "switch" or "mesh", if the fan-outs tell
+  std::vector<std::string> flags;       ///< what is wrong with the machine
   std::vector<std::string> notes;
 };
 
 enum class NetOperation { send, write };
+constexpr auto names_of(NetOperation /*kind*/) {
+  return std::to_array<std::string_view>({"send", "write"});
+}
 
 struct NetSample {
   Bytes size;
@@ -93,9 +102,6 @@ struct NetResult {
 };
 
 using ProbeResult = std::variant<PeerResult, NetResult>;
-
-[[nodiscard]] std::string_view name_of(TransferKind kind);
-[[nodiscard]] std::string_view name_of(NetOperation operation);
 
 /// The copies of one iteration: 2 both ways, one per peer in a fan-out, else 1.
 [[nodiscard]] int copy_count(const Transfer& transfer);

@@ -1,16 +1,21 @@
-#include "hwprobe/gpu/measure.hpp"
-
 #include <algorithm>
-#include <deque>
+#include <array>
+#include <cctype>
+#include <fstream>
 #include <map>
+#include <memory>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
 #include "core/memory.hpp"
 #include "hwprobe/gpu/resources.hpp"
 #include "hwprobe/peer/plan.hpp"
+#include "hwprobe/probe_program.hpp"
+#include "hwprobe/sampling.hpp"
+#include "hwprobe/topology/index_list.hpp"
 
 namespace fabricsim {
 namespace {
@@ -33,37 +38,76 @@ std::vector<CopyEnds> copies_of(const Transfer& transfer) {
 
 std::size_t byte_count(Bytes size) { return static_cast<std::size_t>(size.count()); }
 
+/// A copy's buffers, and its stream with a stopwatch, on the source's GPU.
 struct PreparedCopy {
   CopyEnds ends;
-  GpuBuffer from;
-  GpuBuffer to;
-  TimedStream stream;
+  GpuBuffer from, to;
+  GpuHandle<hipStream_t> stream{nullptr, hipStreamDestroy};
+  GpuHandle<hipEvent_t> start{nullptr, hipEventDestroy}, stop{nullptr, hipEventDestroy};
+
+  PreparedCopy(CopyEnds gpus, TransferKind kind, std::size_t size)
+      : ends(gpus),
+        from(ends.src, kind == TransferKind::host_to_device, size),
+        to(ends.dst, kind == TransferKind::device_to_host, size) {
+    select_gpu(ends.src);
+    hipStream_t made = nullptr;
+    check_gpu(hipStreamCreateWithFlags(&made, hipStreamNonBlocking), "create a stream");
+    stream.reset(made);
+    for (auto* owner : {&start, &stop}) {
+      hipEvent_t event = nullptr;
+      check_gpu(hipEventCreate(&event), "create an event");
+      owner->reset(event);
+    }
+  }
+
+  void record(const GpuHandle<hipEvent_t>& event) const {
+    select_gpu(ends.src);
+    check_gpu(hipEventRecord(event.get(), stream.get()), "time the copies");
+  }
 
   void enqueue(std::size_t size) const {
+    select_gpu(ends.src);
     check_gpu(
         ends.src == ends.dst
-            ? hipMemcpyAsync(to.data(), from.data(), size, hipMemcpyDefault, stream.select())
-            : hipMemcpyPeerAsync(to.data(), ends.dst, from.data(), ends.src, size, stream.select()),
+            ? hipMemcpyAsync(to.data(), from.data(), size, hipMemcpyDefault, stream.get())
+            : hipMemcpyPeerAsync(to.data(), ends.dst, from.data(), ends.src, size, stream.get()),
         "queue a copy");
   }
+
+  [[nodiscard]] Duration elapsed() const {
+    float milliseconds = 0;
+    check_gpu(hipEventSynchronize(stop.get()), "finish the copies");
+    check_gpu(hipEventElapsedTime(&milliseconds, start.get(), stop.get()), "read the time");
+    return 1_ms * milliseconds;
+  }
 };
+
+/// Lets one GPU reach another's memory while the result lives. Null if the hardware cannot.
+std::shared_ptr<CopyEnds> map_peer(int gpu, int peer) {
+  int capable = 0;
+  check_gpu(hipDeviceCanAccessPeer(&capable, gpu, peer), "ask about peer access");
+  if (capable == 0) return nullptr;
+  select_gpu(gpu);
+  check_gpu(hipDeviceEnablePeerAccess(peer, 0), "enable peer access");
+  return {new CopyEnds{gpu, peer}, [](const CopyEnds* ends) {
+            if (hipSetDevice(ends->src) == hipSuccess)
+              static_cast<void>(hipDeviceDisablePeerAccess(ends->dst));
+            delete ends;
+          }};
+}
 
 /// The copies of one transfer, with peer access mapped for their GPUs alone.
 class PreparedTransfer {
  public:
   explicit PreparedTransfer(const Transfer& transfer) {
     for (const int peer : transfer.peers) {
-      const bool out = mappings_.emplace_back(transfer.gpu, peer).mapped();
-      const bool back = mappings_.emplace_back(peer, transfer.gpu).mapped();
+      const bool out = mappings_.emplace_back(map_peer(transfer.gpu, peer)) != nullptr;
+      const bool back = mappings_.emplace_back(map_peer(peer, transfer.gpu)) != nullptr;
       staged_ |= !out || (transfer.kind == TransferKind::both_ways && !back);
     }
     const std::size_t largest = byte_count(transfer.sizes.back());
-    for (const CopyEnds ends : copies_of(transfer)) {
-      copies_.push_back(
-          {ends, GpuBuffer(ends.src, transfer.kind == TransferKind::host_to_device, largest),
-           GpuBuffer(ends.dst, transfer.kind == TransferKind::device_to_host, largest),
-           TimedStream(ends.src)});
-    }
+    for (const CopyEnds ends : copies_of(transfer))
+      copies_.emplace_back(ends, transfer.kind, largest);
   }
 
   [[nodiscard]] bool has_peer_access() const { return !mappings_.empty() && !staged_; }
@@ -79,13 +123,13 @@ class PreparedTransfer {
 
   /// Until the slowest stream is done. The streams are fed in turn, so that they overlap.
   [[nodiscard]] Duration run(std::size_t size, int iterations) const {
-    for (const PreparedCopy& copy : copies_) copy.stream.start();
+    for (const PreparedCopy& copy : copies_) copy.record(copy.start);
     for (int iteration = 0; iteration < iterations; ++iteration) {
       for (const PreparedCopy& copy : copies_) copy.enqueue(size);
     }
-    for (const PreparedCopy& copy : copies_) copy.stream.stop();
+    for (const PreparedCopy& copy : copies_) copy.record(copy.stop);
     Duration slowest;
-    for (const PreparedCopy& copy : copies_) slowest = std::max(slowest, copy.stream.elapsed());
+    for (const PreparedCopy& copy : copies_) slowest = std::max(slowest, copy.elapsed());
     return slowest;
   }
 
@@ -105,7 +149,7 @@ class PreparedTransfer {
                         size);
   }
 
-  std::deque<PeerMapping> mappings_;
+  std::vector<std::shared_ptr<CopyEnds>> mappings_;
   bool staged_ = false;
   std::vector<PreparedCopy> copies_;
 };
@@ -134,8 +178,7 @@ void check_room(const Transfer& transfer, Bytes needed, Bytes room, const std::s
                                route_text(transfer), to_text(needed), place, to_text(room)));
 }
 
-}  // namespace
-
+/// Throws InputError if a transfer names an absent GPU or needs more memory than is free.
 void check_transfers(const std::vector<Transfer>& transfers, int gpu_count) {
   constexpr int host_buffers = 3;  // the pattern, what is read back, and a pinned end
   const Bytes host_room = available_memory();
@@ -152,7 +195,7 @@ void check_transfers(const std::vector<Transfer>& transfers, int gpu_count) {
                                      gpu, gpu_count - 1));
       }
       std::size_t free = 0, total = 0;
-      check_gpu(hipSetDevice(gpu), "select a GPU");
+      select_gpu(gpu);
       check_gpu(hipMemGetInfo(&free, &total), "ask for free memory");
       check_room(transfer, needed, Bytes(static_cast<double>(free)), fmt::format("GPU {}", gpu));
     }
@@ -160,6 +203,7 @@ void check_transfers(const std::vector<Transfer>& transfers, int gpu_count) {
   }
 }
 
+/// Prepares buffers, times each size and compares every byte. A failure goes in the result.
 MeasuredTransfer measure_transfer(const Transfer& transfer, const Effort& effort) {
   MeasuredTransfer measured{transfer, class_by_runtime(transfer)};
   try {
@@ -182,4 +226,51 @@ MeasuredTransfer measure_transfer(const Transfer& transfer, const Effort& effort
   return measured;
 }
 
+PeerDevice describe_gpu(int gpu) {
+  constexpr int length = 256;
+  std::array<char, length + 1> name{}, bus_id{};
+  check_gpu(hipDeviceGetName(name.data(), length, gpu), "name a GPU");
+  check_gpu(hipDeviceGetPCIBusId(bus_id.data(), length, gpu), "locate a GPU");
+  for (char& digit : bus_id) digit = static_cast<char>(std::tolower(digit));
+  return {name.data(), bus_id.data(), gpu};
+}
+
+PeerResult describe_gpus() {
+  int count = 0;
+  const hipError_t status = hipGetDeviceCount(&count);
+  if (status != hipSuccess) throw MissingHardware(hipGetErrorString(status));
+  if (count == 0) throw MissingHardware("the runtime sees no device");
+  PeerResult result{host_name(), gpu_runtime_name};
+  check_gpu(hipRuntimeGetVersion(&result.runtime_version), "ask for the runtime's version");
+  for (int gpu = 0; gpu < count; ++gpu) result.gpus.push_back(describe_gpu(gpu));
+  return result;
+}
+
+/// Pinned memory lands on the NUMA node of the thread that asks for it.
+void move_near(const PeerDevice& gpu) {
+  std::string cpus;
+  std::ifstream("/sys/bus/pci/devices/" + gpu.bus_id + "/local_cpulist") >> cpus;
+  if (!cpus.empty()) pin_thread(parse_index_list(cpus));
+}
+
+std::string answer_peer_request(ChildMessage& request) {
+  const auto transfers = request.take<std::vector<Transfer>>();
+  const auto effort = request.take<Effort>();
+  PeerResult result = describe_gpus();
+  check_transfers(transfers, static_cast<int>(result.gpus.size()));
+  const bool watched = isatty(STDERR_FILENO) != 0;
+  for (const Transfer& transfer : transfers) {
+    if (watched) {
+      fmt::print(stderr, "transfer {} of {}\r", result.transfers.size() + 1, transfers.size());
+    }
+    move_near(result.gpus[static_cast<std::size_t>(transfer.gpu)]);
+    result.transfers.push_back(measure_transfer(transfer, effort));
+  }
+  if (watched) fmt::print(stderr, "\x1b[K");
+  return to_json_text(result);
+}
+
+}  // namespace
 }  // namespace fabricsim
+
+int main() { return fabricsim::serve_probe(fabricsim::answer_peer_request); }

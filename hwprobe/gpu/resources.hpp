@@ -7,15 +7,15 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
-#include "core/units.hpp"
 #include "hwprobe/gpu/runtime.hpp"
 
 namespace fabricsim {
 
 /// `action` completes "cannot ...".
 void check_gpu(hipError_t status, std::string_view action);
+
+void select_gpu(int gpu);
 
 template <class Handle>
 using GpuHandle = std::unique_ptr<std::remove_pointer_t<Handle>, hipError_t (*)(Handle)>;
@@ -32,41 +32,6 @@ class GpuBuffer {
  private:
   int gpu_;
   GpuHandle<void*> memory_;
-};
-
-/// A stream with a stopwatch on its own GPU.
-class TimedStream {
- public:
-  explicit TimedStream(int gpu);
-
-  /// Also makes its GPU the current one.
-  [[nodiscard]] hipStream_t select() const;
-  void start() const;
-  void stop() const;
-  /// Waits for the work queued before stop().
-  [[nodiscard]] Duration elapsed() const;
-
- private:
-  int gpu_;
-  GpuHandle<hipStream_t> stream_;
-  GpuHandle<hipEvent_t> start_;
-  GpuHandle<hipEvent_t> stop_;
-};
-
-/// Lets one GPU reach another's memory while it lives, if the hardware can.
-class PeerMapping {
- public:
-  PeerMapping(int gpu, int peer);
-  ~PeerMapping();
-  PeerMapping(const PeerMapping&) = delete;
-  PeerMapping& operator=(const PeerMapping&) = delete;
-
-  [[nodiscard]] bool mapped() const { return mapped_; }
-
- private:
-  int gpu_;
-  int peer_;
-  bool mapped_ = false;
 };
 
 }  // namespace fabricsim

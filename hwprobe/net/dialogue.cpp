@@ -21,8 +21,8 @@ std::string control_message(const std::string& type, Json body = Json::object())
 
 [[noreturn]] void throw_peer_failure(const JsonField& message) {
   const std::string text =
-      fmt::format("the peer stopped: {:.500}", printable(message["message"].text()));
-  const auto status = static_cast<ExitStatus>(message["status"].integer(1, 4));
+      fmt::format("the peer stopped: {:.500}", printable(message["message"].as<std::string>()));
+  const auto status = static_cast<ExitStatus>(message["status"].as<int>({1, 4}));
   if (status == ExitStatus::no_hardware) throw MissingHardware(text);
   if (status == ExitStatus::fault) throw std::runtime_error(text);
   throw Unfinished(text);
@@ -34,26 +34,34 @@ auto receive_message(ControlSocket& socket, Duration deadline, const std::string
   try {
     const Json document = parse_versioned_json(socket.receive(deadline), peer_source);
     const JsonField message(document, peer_source);
-    if (message["type"].text() == "error") throw_peer_failure(message);
-    if (!type.empty() && message["type"].text() != type) message["type"].refuse(type);
+    if (message["type"].as<std::string>() == "error") throw_peer_failure(message);
+    if (!type.empty() && message["type"].as<std::string>() != type) message["type"].refuse(type);
     return read(message);
   } catch (const InputError& error) {
     throw Unfinished(printable(error.what()));
   }
 }
 
-std::uint8_t read_name_byte(const JsonField& field) {
-  return static_cast<std::uint8_t>(field.integer(0, 255));
-}
-
-EndpointAddress read_endpoint_address(const JsonField& field) {
-  EndpointAddress address{field["name"].list(read_name_byte), field["base"].bits(),
-                          field["key"].bits()};
-  if (address.name.size() > longest_endpoint_name) field["name"].refuse("a shorter name");
-  return address;
+/// `most` holds the limits of a step that is read.
+void step_members(JsonMembers& members, NetStep& step, const NetStep& most) {
+  members("operation", step.operation);
+  members("size", step.size, {1, most.size});
+  members("burst", step.burst, {1, static_cast<unsigned>(most.burst)});
+  members("answer_size", step.answer_size, {1, most.size});
+  members("nics", step.nics, {1, static_cast<unsigned>(most.nics)});
+  members("rounds", step.rounds, {1, most_iterations});
+  members("repeats", step.repeats, {1, most_repeats});
+  members("seed", step.seed);
 }
 
 }  // namespace
+
+void json_members(JsonMembers& members, EndpointAddress& address) {
+  members("name", address.name);
+  members.expect(address.name.size() <= longest_endpoint_name, "name", "a shorter name");
+  members("base", address.base);
+  members("key", address.key);
+}
 
 Dialogue::Dialogue(ControlSocket socket, Duration timeout)
     : socket_(std::move(socket)), timeout_(timeout) {}
@@ -64,54 +72,38 @@ void Dialogue::meet(const std::string& stage, std::optional<Duration> deadline) 
 }
 
 void Dialogue::send(const Introduction& own) {
-  const auto address_json = [](const EndpointAddress& address) {
-    return Json{{"name", address.name}, {"base", address.base}, {"key", address.key}};
-  };
-  socket_.send(
-      control_message("introduction", {{"host", own.host},
-                                       {"request", to_json_text(own.request)},
-                                       {"endpoints", json_list(own.endpoints, address_json)},
-                                       {"pinned", own.pinned}}),
-      timeout_);
+  socket_.send(control_message("introduction", {{"host", own.host},
+                                                {"request", to_json_text(own.request)},
+                                                {"endpoints", json_of(own.endpoints)},
+                                                {"pinned", own.pinned}}),
+               timeout_);
 }
 
 Introduction Dialogue::receive_introduction() {
   return receive_message(socket_, timeout_, "introduction", [](const JsonField& message) {
-    return Introduction{printable(message["host"].text()).substr(0, 255),
-                        read_net_request(message["request"].text()),
-                        message["endpoints"].list(read_endpoint_address), message["pinned"].flag()};
+    return Introduction{printable(message["host"].as<std::string>()).substr(0, 255),
+                        read_net_request(message["request"].as<std::string>()),
+                        message["endpoints"].as<std::vector<EndpointAddress>>(),
+                        message["pinned"].as<bool>()};
   });
 }
 
-void Dialogue::send(const std::optional<NetStep>& step) {
-  Json body = Json::object();
-  if (step) {
-    body = {{"operation", name_of(step->operation)},
-            {"size", step->size},
-            {"burst", step->burst},
-            {"answer_size", step->answer_size},
-            {"nics", step->nics},
-            {"rounds", step->rounds},
-            {"repeats", step->repeats},
-            {"seed", step->seed}};
-  }
-  socket_.send(control_message("step", body), timeout_);
+void Dialogue::send(std::optional<NetStep> step) {
+  JsonMembers members;
+  if (step) step_members(members, *step, {});
+  socket_.send(control_message("step", members.json), timeout_);
 }
 
 std::optional<NetStep> Dialogue::receive_step(const NetRequest& agreed, int nics) {
-  const auto read = [&](const JsonField& step) -> std::optional<NetStep> {
-    if (!step.has("operation")) return std::nullopt;
-    const auto largest = static_cast<int>(agreed.sizes.back().count());
-    return NetStep{step["operation"].choice<NetOperation>(net_operation_names),
-                   static_cast<std::size_t>(step["size"].integer(1, largest)),
-                   step["burst"].integer(1, agreed.window),
-                   static_cast<std::size_t>(step["answer_size"].integer(1, largest)),
-                   step["nics"].integer(1, nics),
-                   step["rounds"].integer(1, most_iterations),
-                   step["repeats"].integer(1, most_repeats),
-                   step["seed"].bits()};
-  };
-  return receive_message(socket_, timeout_, "step", read);
+  const NetStep most{.size = static_cast<std::size_t>(agreed.sizes.back().count()),
+                     .burst = agreed.window,
+                     .nics = nics};
+  return receive_message(socket_, timeout_, "step", [&](const JsonField& message) {
+    std::optional<NetStep> step;
+    JsonMembers members{&message};
+    if (message.has("operation")) step_members(members, step.emplace(), most);
+    return step;
+  });
 }
 
 void Dialogue::send(const NetResult& result) {
@@ -120,7 +112,7 @@ void Dialogue::send(const NetResult& result) {
 
 NetResult Dialogue::receive_result() {
   return receive_message(socket_, timeout_, "result", [](const JsonField& message) {
-    const ProbeResult result = read_probe_result(message["result"].text(), peer_source);
+    const ProbeResult result = read_probe_result(message["result"].as<std::string>(), peer_source);
     if (!std::holds_alternative<NetResult>(result)) message["result"].refuse("that of probe net");
     return std::get<NetResult>(result);
   });

@@ -36,7 +36,7 @@ class Dialogue {
   [[nodiscard]] Introduction receive_introduction();
 
   /// No step means that the result follows.
-  void send(const std::optional<NetStep>& step);
+  void send(std::optional<NetStep> step);
   [[nodiscard]] std::optional<NetStep> receive_step(const NetRequest& agreed, int nics);
 
   void send(const NetResult& result);

@@ -1,6 +1,5 @@
-#include "hwprobe/net/session.hpp"
-
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include <fmt/core.h>
@@ -8,6 +7,7 @@
 #include "core/child_process.hpp"
 #include "core/errors.hpp"
 #include "hwprobe/net/team.hpp"
+#include "hwprobe/probe_program.hpp"
 
 namespace fabricsim {
 namespace {
@@ -151,6 +151,7 @@ void check_hardware(const NetRequest& request) {
   static_cast<void>(choose_nics(list_nics(request.provider, memory, ""), request.nics, false));
 }
 
+/// Drops connections until one is a probe that it can serve, and returns the same result as that.
 NetResult listen_for_probe(const NetRequest& request) {
   check_hardware(request);
   ControlListener listener(request.address);
@@ -191,12 +192,20 @@ NetResult run_both_ends(const NetRequest& request) {
   return result;
 }
 
-}  // namespace
-
 NetResult run_net_probe(const NetRequest& request) {
   if (request.role == NetRole::listen) return listen_for_probe(request);
   if (request.role == NetRole::loopback) return run_both_ends(request);
   return connect_to_probe(request, request.address);
 }
 
+}  // namespace
 }  // namespace fabricsim
+
+int main() {
+  using namespace fabricsim;
+  // EFA would otherwise carry traffic within a node through shared memory.
+  setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", /*replace=*/0);
+  return serve_probe([](ChildMessage& request) {
+    return to_json_text(run_net_probe(read_net_request(request.take<std::string>())));
+  });
+}

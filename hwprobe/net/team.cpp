@@ -8,6 +8,7 @@
 #include <mutex>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -76,8 +77,23 @@ class LaneThreads {
     }
   }
 
-  /// Throws what a thread threw.
-  [[nodiscard]] bool finishes_within(std::chrono::milliseconds wait) {
+  /// Until all have finished. Throws what a thread threw, or if the peer leaves or nothing moves.
+  void supervise(Dialogue& dialogue) {
+    std::uint64_t seen = 0;
+    for (Duration last_progress = steady_now(); !finishes_within(50ms);) {
+      dialogue.throw_if_peer_left();
+      std::uint64_t completions = 0;
+      for (const auto& endpoint : endpoints_) completions += endpoint->completions();
+      if (std::exchange(seen, completions) != completions) last_progress = steady_now();
+      if (steady_now() - last_progress <= dialogue.timeout()) continue;
+      throw Unfinished(fmt::format(
+          "no data moved for {}: the peer at {} has stalled, or a firewall blocks the provider",
+          to_text(dialogue.timeout()), dialogue.socket().peer_ip()));
+    }
+  }
+
+ private:
+  bool finishes_within(std::chrono::milliseconds wait) {
     std::unique_lock lock(mutex_);
     const bool over =
         changed_.wait_for(lock, wait, [&] { return failure_ || finished_ == endpoints_.size(); });
@@ -85,13 +101,6 @@ class LaneThreads {
     return over;
   }
 
-  [[nodiscard]] std::uint64_t completions() const {
-    std::uint64_t total = 0;
-    for (const auto& endpoint : endpoints_) total += endpoint->completions();
-    return total;
-  }
-
- private:
   void drive(Endpoint& endpoint, const std::function<void()>& work, const std::stop_token& stop) {
     const auto announce = [&](const std::exception_ptr& failure) {
       const std::scoped_lock lock(mutex_);
@@ -117,22 +126,6 @@ class LaneThreads {
   std::exception_ptr failure_;
   std::vector<std::jthread> threads_;
 };
-
-void supervise(LaneThreads& threads, Dialogue& dialogue) {
-  std::uint64_t seen = threads.completions();
-  Duration last_progress = steady_now();
-  while (!threads.finishes_within(50ms)) {
-    dialogue.throw_if_peer_left();
-    if (const std::uint64_t now = threads.completions(); now != seen) {
-      seen = now;
-      last_progress = steady_now();
-    } else if (steady_now() - last_progress > dialogue.timeout()) {
-      throw Unfinished(fmt::format(
-          "no data moved for {}: the peer at {} has stalled, or a firewall blocks the provider",
-          to_text(dialogue.timeout()), dialogue.socket().peer_ip()));
-    }
-  }
-}
 
 /// When each lane began and ended each repeat. Lanes begin a repeat together.
 class RepeatClock {
@@ -234,7 +227,7 @@ void NicTeam::run_stage(const std::string& stage, std::size_t lanes, Dialogue& d
                         const std::function<void(std::size_t)>& work) {
   LaneThreads threads(Endpoints(endpoints_).first(lanes), work);
   try {
-    supervise(threads, dialogue);
+    threads.supervise(dialogue);
     dialogue.meet(stage);
   } catch (const std::exception& error) {
     dialogue.report(current_error());

@@ -144,8 +144,8 @@ void find_scale_up_shape(PeerResult& result) {
   }
   result.notes.push_back(
       fmt::format("A GPU sends {:.2f} times as fast to all its peers as to one: {}.", gain,
-                  result.scale_up.empty() ? "more than a switch allows, but less than a full mesh"
-                                          : "it behaves as on a " + result.scale_up));
+                  result.scale_up ? "it behaves as on a " + *result.scale_up
+                                  : "more than a switch allows, but less than a full mesh"));
 }
 
 }  // namespace

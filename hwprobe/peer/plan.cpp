@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "hwprobe/json.hpp"
+#include "hwprobe/sampling.hpp"
 #include "hwprobe/topology/index_list.hpp"
 
 namespace fabricsim {
@@ -13,7 +14,7 @@ namespace {
 
 Transfer read_planned_transfer(const JsonField& field) {
   field.allow_only({"kind", "src", "dst", "sizes_bytes"});
-  Transfer transfer = read_transfer(field);
+  auto transfer = field.as<Transfer>();
   std::set<int> gpus(transfer.peers.begin(), transfer.peers.end());
   gpus.insert(transfer.gpu);
   if (gpus.size() != transfer.peers.size() + 1) {
@@ -49,7 +50,7 @@ std::vector<Transfer> all_transfers(const std::vector<int>& gpus, const std::vec
 std::string plan_text(const std::vector<Transfer>& transfers) {
   std::string lines;
   for (const Transfer& transfer : transfers) {
-    lines += (lines.empty() ? "  " : ",\n  ") + probe_json_text(transfer_json(transfer), -1);
+    lines += (lines.empty() ? "  " : ",\n  ") + probe_json_text(json_of(transfer), -1);
   }
   return fmt::format("{{\"version\": {}, \"transfers\": [\n{}\n]}}\n", probe_format_version, lines);
 }
@@ -58,7 +59,9 @@ std::vector<Transfer> read_plan(std::string_view text, const std::string& source
   const Json document = parse_versioned_json(text, source);
   const JsonField root(document, source);
   root.allow_only({"version", "transfers"});
-  std::vector<Transfer> transfers = root["transfers"].list(read_planned_transfer);
+  std::vector<Transfer> transfers;
+  for (const JsonField& item : root["transfers"].items())
+    transfers.push_back(read_planned_transfer(item));
   if (transfers.empty()) root["transfers"].refuse("at least one transfer");
   return transfers;
 }
@@ -69,21 +72,6 @@ std::string route_text(const Transfer& transfer) {
   return fmt::format("{} {} {}", transfer.gpu,
                      transfer.kind == TransferKind::both_ways ? "<->" : "->",
                      index_list_text(transfer.peers));
-}
-
-std::string to_json_text(const PeerRequest& request) {
-  return probe_json_text({{"version", probe_format_version},
-                          {"repeats", request.effort.repeats},
-                          {"budget_s", request.effort.budget.seconds()},
-                          {"transfers", json_list(request.transfers, transfer_json)}});
-}
-
-PeerRequest read_peer_request(std::string_view text) {
-  const Json document = parse_versioned_json(text, "request");
-  const JsonField root(document, "request");
-  return {root["transfers"].list(read_planned_transfer),
-          {root["repeats"].integer(fewest_repeats, most_repeats),
-           Duration(root["budget_s"].positive())}};
 }
 
 }  // namespace fabricsim

@@ -2,10 +2,10 @@
 
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "hwprobe/results.hpp"
-#include "hwprobe/sampling.hpp"
 
 namespace fabricsim {
 
@@ -21,13 +21,8 @@ namespace fabricsim {
 /// "0 -> 1", "0 <-> 1", "host -> 0", "0 -> 1-7".
 [[nodiscard]] std::string route_text(const Transfer& transfer);
 
-/// What fabricsim sends to the GPU probe. With no transfers, it asks only which GPUs there are.
-struct PeerRequest {
-  std::vector<Transfer> transfers;
-  Effort effort;
-};
-
-[[nodiscard]] std::string to_json_text(const PeerRequest& request);
-[[nodiscard]] PeerRequest read_peer_request(std::string_view text);
+inline auto fields_of(Transfer& transfer) {
+  return std::tie(transfer.kind, transfer.gpu, transfer.peers, transfer.sizes);
+}
 
 }  // namespace fabricsim

@@ -117,7 +117,7 @@ std::vector<GpuGroup> gpu_groups(const NodeTopology& node) {
 WorstPair worst_pair(const NodeTopology& node, const std::vector<int>& gpus) {
   if (gpus.size() < 2) throw InputError("a group needs at least two GPUs");
   const std::vector<int> known = gpu_indices(node);
-  WorstPair worst{gpus[0], gpus[1]};
+  WorstPair worst{gpus, gpus[0], gpus[1]};
   for (const int src : gpus) {
     if (std::ranges::count(known, src) == 0) {
       throw InputError(
@@ -125,7 +125,7 @@ WorstPair worst_pair(const NodeTopology& node, const std::vector<int>& gpus) {
     }
     for (const int dst : gpus) {
       const LinkClass link = node.pair(src, dst).link;
-      if (src != dst && link > worst.link) worst = {src, dst, link};
+      if (src != dst && link > worst.link) worst = {gpus, src, dst, link};
     }
   }
   return worst;

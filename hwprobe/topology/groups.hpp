@@ -25,6 +25,7 @@ struct GpuGroup {
 [[nodiscard]] std::vector<GpuGroup> gpu_groups(const NodeTopology& node);
 
 struct WorstPair {
+  std::vector<int> among;
   int src = 0;
   int dst = 0;
   LinkClass link = LinkClass::direct;

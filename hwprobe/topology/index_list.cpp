@@ -1,7 +1,8 @@
 #include "hwprobe/topology/index_list.hpp"
 
-#include <charconv>
+#include <cctype>
 #include <set>
+#include <sstream>
 
 #include <fmt/core.h>
 
@@ -16,19 +17,12 @@ std::vector<int> parse_index_list(std::string_view text) {
     return InputError(fmt::format("found {}; expected distinct numbers up to {}, such as 0-3,8",
                                   in_quotes(text), largest));
   };
-  std::string_view rest = text;
-  const auto skip = [&](char mark) {
-    while (rest.starts_with(' ')) rest.remove_prefix(1);
-    const bool found = rest.starts_with(mark);
-    if (found) rest.remove_prefix(1);
-    return found;
-  };
+  std::istringstream rest{std::string(text)};
+  const auto next = [&] { return (rest >> std::ws).peek(); };
+  const auto skip = [&](char mark) { return next() == mark && rest.ignore(); };
   const auto number = [&] {
-    if (skip('-')) throw refusal();
     int value = 0;
-    const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), value);
-    if (error != std::errc() || value > largest) throw refusal();
-    rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
+    if (std::isdigit(next()) == 0 || !(rest >> value) || value > largest) throw refusal();
     return value;
   };
   std::set<int> indices;
@@ -40,7 +34,7 @@ std::vector<int> parse_index_list(std::string_view text) {
       if (!indices.insert(index).second) throw refusal();
     }
   } while (skip(','));
-  if (!rest.empty()) throw refusal();
+  if (!rest.eof()) throw refusal();
   return {indices.begin(), indices.end()};
 }
 

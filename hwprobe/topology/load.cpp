@@ -1,5 +1,3 @@
-#include "hwprobe/topology/load.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -71,6 +69,7 @@ void add_vendor_links(NodeTopology& node, const std::vector<std::string>& comman
 }  // namespace
 
 void check_device_count(std::size_t count) {
+  constexpr std::size_t most_node_devices = 1024;
   if (count > most_node_devices) {
     throw InputError(fmt::format("more than {} GPUs and NICs in one node", most_node_devices));
   }

@@ -1,10 +1,7 @@
 #pragma once
 
-// One reader per source. Each throws InputError with what its input lacks.
-
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "hwprobe/topology/node.hpp"
 
@@ -14,7 +11,15 @@ class xml_node;
 
 namespace fabricsim {
 
-inline constexpr std::size_t most_node_devices = 1024;
+/// Reads hwloc XML, NCCL topology XML, or the tables of nvidia-smi, amd-smi or rocm-smi, whichever
+/// `text` is. Throws InputError, naming `path`, unless it describes at least one GPU.
+[[nodiscard]] NodeTopology read_topology(std::string_view text, const std::string& path);
+
+/// This machine, which may have no GPU. Most builds of hwloc cannot see NVLink or xGMI, so the
+/// vendor's tool is asked for those.
+[[nodiscard]] NodeTopology discover_topology();
+
+// One reader per source. Each throws InputError with what its input lacks.
 
 [[nodiscard]] NodeTopology discover_with_hwloc();
 /// Rewrites `root` into the form that hwloc 2 reads.
@@ -24,7 +29,7 @@ inline constexpr std::size_t most_node_devices = 1024;
 [[nodiscard]] NodeTopology read_rocm_smi(std::string_view text);
 [[nodiscard]] NodeTopology read_amd_smi(std::string_view text);
 
-/// Throws InputError past most_node_devices, since the work grows with the square of the count.
+/// Throws InputError past 1,024 devices, since the work grows with the square of the count.
 void check_device_count(std::size_t count);
 
 }  // namespace fabricsim

@@ -77,7 +77,7 @@ Json gpus_json(const NodeTopology& node) {
     const NodeGpu& gpu = node.gpus[i];
     list.push_back({{"index", gpu.index},
                     {"bus_id", known_or_null(gpu.bus_id)},
-                    {"numa", gpu.numa ? Json(*gpu.numa) : Json()},
+                    {"numa", json_of(gpu.numa)},
                     {"nics", nic_names(node, groups[i].nics)},
                     {"nic_share", nic_names(node, groups[i].nic_share)},
                     {"nic_class", name_of(groups[i].nic_class)},
@@ -136,24 +136,21 @@ std::vector<std::string> nic_names(const NodeTopology& node, const std::vector<i
   return names;
 }
 
-std::string to_json_text(const NodeTopology& node, const std::vector<ProposedGroup>& proposed) {
-  const auto group_json = [](const ProposedGroup& group) {
-    return Json{{"gpus", group.gpus},
-                {"worst_class", name_of(group.worst.link)},
-                {"src", group.worst.src},
-                {"dst", group.worst.dst}};
-  };
-  const auto link_json = [](const SlowLink& link) {
-    return Json{{"bus_id", link.bus_id}, {"problem", link.problem}};
-  };
+std::string to_json_text(const NodeTopology& node, const std::vector<WorstPair>& proposed) {
+  Json groups = Json::array(), links = Json::array();
+  for (const auto& [gpus, src, dst, link] : proposed) {
+    groups.push_back({{"gpus", gpus}, {"worst_class", name_of(link)}, {"src", src}, {"dst", dst}});
+  }
+  for (const auto& [bus_id, problem] : node.slow_links)
+    links.push_back({{"bus_id", bus_id}, {"problem", problem}});
   return probe_json_text({{"version", probe_format_version},
                           {"probe", "topology"},
                           {"source", node.source},
                           {"direct_links_known", node.knows_direct_links},
                           {"gpus", gpus_json(node)},
                           {"pairs", pairs_json(node)},
-                          {"groups", json_list(proposed, group_json)},
-                          {"slow_links", json_list(node.slow_links, link_json)},
+                          {"groups", groups},
+                          {"slow_links", links},
                           {"notes", topology_notes(node)},
                           {"node_yaml", node_block(node)}});
 }

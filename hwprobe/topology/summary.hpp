@@ -8,11 +8,6 @@
 
 namespace fabricsim {
 
-struct ProposedGroup {
-  std::vector<int> gpus;
-  WorstPair worst;
-};
-
 /// What the source lacks and what is odd about the node, as sentences.
 [[nodiscard]] std::vector<std::string> topology_notes(const NodeTopology& node);
 
@@ -20,7 +15,7 @@ struct ProposedGroup {
                                                  const std::vector<int>& positions);
 
 [[nodiscard]] std::string to_json_text(const NodeTopology& node,
-                                       const std::vector<ProposedGroup>& proposed);
+                                       const std::vector<WorstPair>& proposed);
 
 /// The `node:` section of a scenario. Comments say where each rate came from, and what is missing.
 [[nodiscard]] std::string node_block(const NodeTopology& node);

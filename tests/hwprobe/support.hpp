@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/files.hpp"
-#include "hwprobe/topology/load.hpp"
+#include "hwprobe/topology/readers.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "hwprobe/topology/index_list.hpp"
-#include "hwprobe/topology/load.hpp"
 #include "hwprobe/topology/pci.hpp"
+#include "hwprobe/topology/readers.hpp"
 #include "hwprobe/topology/summary.hpp"
 #include "tests/hwprobe/support.hpp"
 

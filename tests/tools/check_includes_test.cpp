@@ -24,7 +24,7 @@ TEST_CASE("an include against the table of folders is named with its line") {
       {"study/a.cpp", "<xbt/log.h>"},
       {"study/a.cpp", "<yaml-cpp/yaml.h>"},
       {"workloads/ops/a.cpp", "\"input/section.hpp\""},
-      {"validate/a.cpp", "\"hwprobe/topology/load.hpp\""},
+      {"validate/a.cpp", "\"hwprobe/topology/readers.hpp\""},
       {"validate/a.cpp", "\"report/figures.hpp\""},
       {"report/page/a.cpp", "\"fabrics/build.hpp\""},
       {"report/page/a.cpp", "\"fabrics/routing/path_choice.hpp\""},
