@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/parse.hpp"
 #include "input/quantity.hpp"
 #include "input/value.hpp"
@@ -38,6 +39,13 @@ nlohmann::ordered_json parsed_value(const std::string& key, const Value& value) 
 }
 
 }  // namespace
+
+std::string values_key(const Params& params) { return joined(params, "\n", &Param::json) + '\n'; }
+
+Params without_key(Params params, const std::string& key) {
+  std::erase_if(params, [&](const Param& param) { return param.key == key; });
+  return params;
+}
 
 Param make_param(const std::string& key, const Value& value) {
   const nlohmann::ordered_json json = parsed_value(key, value);

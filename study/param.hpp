@@ -18,6 +18,11 @@ struct Param {
 
 using Params = std::vector<Param>;
 
+/// Text that is the same for two lists of the same keys exactly when their values are.
+[[nodiscard]] std::string values_key(const Params& params);
+
+[[nodiscard]] Params without_key(Params params, const std::string& key);
+
 struct Value;
 [[nodiscard]] Param make_param(const std::string& key, const Value& value);
 

@@ -7,6 +7,7 @@
 
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "input/builtin.hpp"
 #include "input/input_files.hpp"
 #include "input/layers.hpp"
@@ -117,9 +118,8 @@ void read_baseline(const Section& root, Study::Plan& plan) {
     if (root["variants"].layer() > baseline.layer()) return;  // --set removed them
     baseline.fail("names a variant, but there are no variants");
   }
-  std::vector<std::string_view> names;
-  names.reserve(plan.variants.size());
-  for (const auto& variant : plan.variants) names.push_back(variant.name);
+  const auto names =
+      mapped(plan.variants, [](const auto& each) -> std::string_view { return each.name; });
   plan.baseline = baseline.text();
   if (std::ranges::find(names, plan.baseline) == names.end()) {
     plan.baseline = names[baseline.choice_index(names)];
@@ -192,13 +192,11 @@ Study Study::load(const std::string& scenario, const std::vector<std::string>& s
   if (const auto example = find_builtin(BuiltinKind::example, scenario)) {
     return parse(example->text, Source::of_builtin(example->path)->name, settings);
   }
-  std::vector<std::string_view> names;
-  for (const Builtin& example : builtins(BuiltinKind::example)) names.push_back(example.name);
-  const auto nearest = nearest_name(scenario, names);
-  throw InputError(fmt::format("{} is neither a file nor a built-in example; {}",
-                               in_quotes(scenario),
-                               nearest ? fmt::format("did you mean {}?", *nearest)
-                                       : "`fabricsim presets` lists the examples"));
+  const auto nearest =
+      nearest_name(scenario, mapped(builtins(BuiltinKind::example), &Builtin::name));
+  throw InputError(in_quotes(scenario) + " is neither a file nor a built-in example",
+                   nearest ? fmt::format("did you mean {}?", *nearest)
+                           : "`fabricsim presets` lists the examples");
 }
 
 Study Study::parse(std::string_view yaml, const std::string& name,
@@ -236,10 +234,9 @@ Study Study::parse(std::string_view yaml, const std::string& name,
 std::size_t Study::size() const { return plan_->variants.size() * plan_->sweep_size; }
 
 Point Study::point(std::size_t index) const {
-  std::vector<const Override*> overrides;
-  for (const Override& change : plan_->variants[index / plan_->sweep_size].overrides) {
-    overrides.push_back(&change);
-  }
+  std::vector<const Override*> overrides =
+      mapped(plan_->variants[index / plan_->sweep_size].overrides,
+             [](const Override& change) { return &change; });
   const auto first_swept = static_cast<std::ptrdiff_t>(overrides.size());
   const std::vector<std::size_t> position = plan_->coordinates(index);
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
@@ -276,17 +273,10 @@ const std::string& Study::baseline() const { return plan_->baseline; }
 const InputFiles& Study::files() const { return *plan_->files; }
 
 std::vector<std::string> Study::variants() const {
-  std::vector<std::string> names;
-  for (const Plan::Variant& variant : plan_->variants) {
-    if (!variant.name.empty()) names.push_back(variant.name);
-  }
-  return names;
+  if (variant(0).empty()) return {};
+  return mapped(plan_->variants, &Plan::Variant::name);
 }
 
-std::vector<std::string> Study::swept_keys() const {
-  std::vector<std::string> keys;
-  for (const Axis& axis : plan_->axes) keys.push_back(axis.key);
-  return keys;
-}
+std::vector<std::string> Study::swept_keys() const { return mapped(plan_->axes, &Axis::key); }
 
 }  // namespace fabricsim

@@ -6,12 +6,18 @@
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "input/quantity.hpp"
 #include "input/yaml.hpp"
 #include "study/schema.hpp"
 
 namespace fabricsim {
 namespace {
+
+[[noreturn]] void refuse_as_too_many(const Section& place, double values) {
+  place.fail(
+      fmt::format("{} values are over the limit of {} runs", grouped(values), grouped(most_runs)));
+}
 
 /// `{from, to, factor}` or `{from, to, step}`, in the base unit of its dimension.
 class Range {
@@ -38,10 +44,7 @@ class Range {
     constexpr double rounding = 1e-9;  // Keeps an end point that arithmetic just misses
     const double gaps =
         factor_ ? std::log(to_ / from_) / std::log(*factor_) : (to_ - from_) / step_;
-    if (gaps >= most_runs) {
-      range_.fail(fmt::format("{} values are over the limit of {} runs", grouped(gaps + 1),
-                              grouped(most_runs)));
-    }
+    if (gaps >= most_runs) refuse_as_too_many(range_, gaps + 1);
     std::vector<double> all(static_cast<std::size_t>(gaps + rounding) + 1);
     for (std::size_t index = 0; index < all.size(); ++index) {
       const auto steps = static_cast<double>(index);
@@ -90,11 +93,9 @@ std::vector<ValuePtr> swept_values(const std::string& key, const Section& place,
   if (place.is_scalar()) return {given};
   if (place.is_list()) return given->items;
   const Range range(key, place);
-  std::vector<ValuePtr> values;
-  for (const double value : range.values()) {
-    values.push_back(freeze({Value::Kind::scalar, given->origin, range.text(value)}));
-  }
-  return values;
+  return mapped(range.values(), [&](double value) {
+    return freeze({Value::Kind::scalar, given->origin, range.text(value)});
+  });
 }
 
 }  // namespace
@@ -103,10 +104,7 @@ Axis read_axis(const std::string& key, const Section& place, const ValuePtr& giv
   const KeyPath path = override_path(key, given->origin);
   const std::vector<ValuePtr> values = swept_values(key, place, given);
   if (values.empty()) place.fail("the list is empty; give at least one value");
-  if (values.size() > most_runs) {
-    place.fail(fmt::format("{} values are over the limit of {} runs",
-                           grouped(static_cast<double>(values.size())), grouped(most_runs)));
-  }
+  if (values.size() > most_runs) refuse_as_too_many(place, static_cast<double>(values.size()));
   Axis axis{key};
   for (const ValuePtr& value : values) {
     axis.values.push_back({path, in_layer(value, Layer::sweep)});

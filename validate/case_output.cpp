@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/names.hpp"
 #include "core/table.hpp"
+#include "study/analysis/baseline.hpp"
 #include "study/results/result_json.hpp"
 
 namespace fabricsim {
@@ -33,14 +34,13 @@ std::string percent_text(std::optional<double> share) {
 }
 
 std::string bounds_text(const Bounds& bounds) {
-  std::string text;
-  const auto add = [&](std::string_view name, std::optional<double> bound) {
-    if (bound) text += fmt::format("{}{} {:g}%", text.empty() ? "" : ", ", name, 100 * *bound);
+  const auto part = [](std::string_view name, std::optional<double> bound) {
+    return bound ? fmt::format("{} {:g}%", name, 100 * *bound) : "";
   };
-  add("median", bounds.median);
-  add("from 1 GiB", bounds.median_from_1gib);
-  add("worst", bounds.worst);
-  return text;
+  return joined(
+      std::array{part("median", bounds.median), part("from 1 GiB", bounds.median_from_1gib),
+                 part("worst", bounds.worst)},
+      ", ");
 }
 
 std::string case_text(const Case& compared) {
@@ -59,15 +59,6 @@ std::string case_text(const Case& compared) {
   }
   return compared.name + "\n" + printable(compared.source) + "\n" + table.text() +
          warning_lines(compared.warnings) + "\n";
-}
-
-std::string codes_text(const Warnings& warnings) {
-  std::set<std::string> seen;
-  std::string text;
-  for (const Warning& warning : warnings) {
-    if (seen.insert(warning.code).second) text += (text.empty() ? "" : ", ") + warning.code;
-  }
-  return text;
 }
 
 void add_errors(Json& json, const ErrorSummary& errors) {
@@ -125,11 +116,7 @@ bool are_users_measurements(std::span<const Case> cases) {
 
 }  // namespace
 
-std::string points_text(std::span<const Case> cases) {
-  std::string text;
-  for (const Case& compared : cases) text += case_text(compared);
-  return text;
-}
+std::string points_text(std::span<const Case> cases) { return joined(cases, "", case_text); }
 
 std::string summary_text(std::span<const Case> cases) {
   const bool users = are_users_measurements(cases);
@@ -148,7 +135,7 @@ std::string summary_text(std::span<const Case> cases) {
     table.add_row({std::move(name), std::move(origin), std::move(in_fit),
                    std::to_string(errors.points), percent_text(errors.median),
                    percent_text(errors.median_from_1gib), percent_text(errors.worst),
-                   std::move(bound), codes_text(warnings)});
+                   std::move(bound), warning_codes(warnings, ", ")});
   };
   for (const Case& compared : cases) {
     const std::string file = printable(std::filesystem::path(compared.source).filename().string());
@@ -162,11 +149,9 @@ std::string summary_text(std::span<const Case> cases) {
 }
 
 std::string warning_lines(const Warnings& warnings) {
-  std::string text;
-  for (const auto& [code, message] : warnings) {
-    text += fmt::format("warning ({}): {}\n", code, printable(message));
-  }
-  return text;
+  return joined(warnings, "", [](const Warning& warning) {
+    return fmt::format("warning ({}): {}\n", warning.code, printable(warning.message));
+  });
 }
 
 std::string cases_json(std::span<const Case> cases, const Warnings& general) {

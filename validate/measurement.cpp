@@ -1,7 +1,6 @@
 #include "validate/measurement.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -15,29 +14,38 @@ namespace {
 
 constexpr Bytes largest_log = 256_MiB;
 
+/// A file has the format if it holds `all` these texts and, unless that is empty, `any` of those.
 struct Format {
   std::string_view tool;
-  bool (*recognises)(std::string_view text);
   void (*read)(Log& log);
+  Words all;
+  Words any;
+  bool (*test)(std::string_view text) = nullptr;  ///< In place of the texts
+
+  [[nodiscard]] bool recognises(std::string_view text) const {
+    if (test != nullptr) return test(text);
+    const auto holds = [&](std::string_view part) { return contains(text, part); };
+    return std::ranges::all_of(all, holds) && (any.empty() || std::ranges::any_of(any, holds));
+  }
 };
 
 /// A tool's rows are together.
-constexpr std::array<Format, 14> formats = {{
-    {"fabricsim probe", is_probe_result, read_probe_log},
-    {"nccl-tests", is_nccl_tests, read_nccl_tests},
-    {"nccl-tests", is_nccl_tests_json, read_nccl_tests_json},
-    {"rccl-tests", is_rccl_tests_json, read_rccl_tests_json},
-    {"OSU", is_osu, read_osu},
-    {"perftest", is_perftest, read_perftest},
-    {"perftest", is_perftest_json, read_perftest_json},
-    {"fi_rma_bw", is_fabtests, read_fabtests},
-    {"TransferBench", is_transferbench, read_transferbench},
-    {"rocm-bandwidth-test", is_rocm_matrix, read_rocm_matrix},
-    {"rocm-bandwidth-test", is_rocm_sweep, read_rocm_sweep},
-    {"nvbandwidth", is_nvbandwidth, read_nvbandwidth},
-    {"nvbandwidth", is_nvbandwidth_json, read_nvbandwidth_json},
-    {"p2pBandwidthLatencyTest", is_cuda_p2p_test, read_cuda_p2p_test},
-}};
+const std::vector<Format> formats = {
+    {"fabricsim probe", read_probe_log, {}, {}, is_probe_result},
+    {"nccl-tests", read_nccl_tests, {}, {}, is_nccl_tests},
+    {"nccl-tests", read_nccl_tests_json, {"\"args\""}, {"\"alg_bw\"", "\"nccl_version\""}},
+    {"rccl-tests", read_rccl_tests_json, {"\"algBw\"", "\"busBw\""}},
+    {"OSU", read_osu, {"OSU MPI"}},
+    {"perftest", read_perftest, {"#bytes", "#iterations"}},
+    {"perftest", read_perftest_json, {"test_info", "results"}, {"MsgSize", "Connection_type"}},
+    {"fi_rma_bw", read_fabtests, {"usec/xfer"}},
+    {"TransferBench", read_transferbench, {}, {"TransferBench v", "\\DST", "\\EXE+DST"}},
+    {"rocm-bandwidth-test", read_rocm_matrix, {"copy peak bandwidth", "D/D"}},
+    {"rocm-bandwidth-test", read_rocm_sweep, {"directional Benchmark Result"}},
+    {"nvbandwidth", read_nvbandwidth, {"GPU(column)"}},
+    {"nvbandwidth", read_nvbandwidth_json, {}, {}, is_nvbandwidth_json},
+    {"p2pBandwidthLatencyTest", read_cuda_p2p_test, {}, {"P2P=Enabled", "P2P=Disabled"}},
+};
 
 /// Less the byte-order mark of an editor, and the no-break spaces of a web page.
 std::string plain_text(std::string_view text) {

@@ -1,4 +1,6 @@
-#include "report/data/json_array.hpp"
+#include <nlohmann/json.hpp>
+
+#include "core/lists.hpp"
 #include "report/data/outputs.hpp"
 
 namespace fabricsim {
@@ -49,7 +51,7 @@ void add_tier_counts(const Inventory& inventory, nlohmann::ordered_json& json) {
     links[tier.name] = links.value(tier.name, std::uint64_t{0}) + tier.links;
   }
   json["switches"] = inventory.switches();
-  json["switches_per_tier"] = json_array(inventory.switch_tiers, &SwitchTier::switches);
+  json["switches_per_tier"] = mapped(inventory.switch_tiers, &SwitchTier::switches);
   json["oversubscription"] = oversubscription;
   json["links"] = inventory.links();
   json["links_per_tier"] = links;
@@ -74,8 +76,8 @@ nlohmann::ordered_json inspection_json(const Inspection& inspection) {
   json["cost_per_gpu_usd"] = inventory.cost_usd / inventory.gpus;
   json["power_w"] = inventory.power_w;
   if (inventory.slice) json["ocs"] = slice_json(*inventory.slice);
-  json["warnings"] = json_array(inspection.warnings, &Warning::message);
-  json["warning_codes"] = json_array(inspection.warnings, &Warning::code);
+  json["warnings"] = mapped(inspection.warnings, &Warning::message);
+  json["warning_codes"] = mapped(inspection.warnings, &Warning::code);
   if (inspection.path) json["path"] = traced_path_json(*inspection.path);
   return json;
 }
@@ -83,7 +85,7 @@ nlohmann::ordered_json inspection_json(const Inspection& inspection) {
 }  // namespace
 
 std::string inspections_json(std::span<const Inspection> inspections) {
-  return json_text({{"version", 1}, {"fabrics", json_array(inspections, inspection_json)}}) + "\n";
+  return json_text({{"version", 1}, {"fabrics", mapped(inspections, inspection_json)}}) + "\n";
 }
 
 }  // namespace fabricsim

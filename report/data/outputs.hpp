@@ -11,7 +11,6 @@
 #include "study/analysis/inspection.hpp"
 #include "study/analysis/scale_curve.hpp"
 #include "study/check.hpp"
-#include "study/results/run_output.hpp"
 
 // What the commands print for programs.
 namespace fabricsim {

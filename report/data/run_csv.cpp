@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
-#include <ostream>
-#include <set>
+#include <iomanip>
+#include <sstream>
 
 #include <nlohmann/json.hpp>
 
@@ -65,26 +65,15 @@ std::string csv_text(std::string text) {
                        (first > 0 || std::string_view("=+-@").find(text[0]) != std::string::npos);
   if (formula) text.insert(0, "'");
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
-  std::string in_marks = "\"";
-  for (const char c : text) in_marks += c == '"' ? "\"\"" : std::string(1, c);
-  return in_marks + '"';
+  std::ostringstream cell;
+  cell << std::quoted(text, '"', '"');
+  return cell.str();
 }
 
 std::string csv_cell(const nlohmann::ordered_json& value) {
   if (value.empty()) return "";
   if (value.is_string()) return csv_text(value);
   return value.is_number() ? json_text(value) : csv_text(json_text(value, -1));
-}
-
-/// Each once, with spaces between.
-std::string warning_codes(const nlohmann::ordered_json& run) {
-  std::set<std::string> seen;
-  std::string codes;
-  for (const auto& warning : run.value("warnings", nlohmann::ordered_json::array())) {
-    const std::string code = warning["code"];
-    if (seen.insert(code).second) codes += (codes.empty() ? "" : " ") + code;
-  }
-  return codes;
 }
 
 }  // namespace
@@ -109,7 +98,8 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
     for (const auto& value : run["params"]) out << ',' << csv_cell(value);
     for (const auto& field : fields)
       out << ',' << (run.contains(field) ? csv_cell(run[field]) : "");
-    out << ',' << csv_text(warning_codes(run)) << '\n';
+    out << ',' << csv_text(warning_codes(warnings_of(output.results[row], compared[row]), " "))
+        << '\n';
   }
 }
 

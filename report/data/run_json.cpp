@@ -5,7 +5,6 @@
 #include "core/version.hpp"
 #include "report/data/outputs.hpp"
 #include "study/analysis/comparison.hpp"
-#include "study/analysis/run_warnings.hpp"
 #include "study/results/result_json.hpp"
 
 namespace fabricsim {

@@ -1,4 +1,6 @@
-#include "report/data/json_array.hpp"
+#include <nlohmann/json.hpp>
+
+#include "core/lists.hpp"
 #include "report/data/outputs.hpp"
 #include "study/results/result_json.hpp"
 
@@ -30,14 +32,14 @@ nlohmann::ordered_json curve_json(const ScaleCurve& curve) {
     for (const Constraint each : curve.constraints) json["constraints"].push_back(name_of(each));
     json["verdict"] = curve.verdict;
   }
-  json["points"] = json_array(curve.points, scale_point_json);
+  json["points"] = mapped(curve.points, scale_point_json);
   return json;
 }
 
 }  // namespace
 
 std::string scale_json(std::span<const ScaleCurve> curves) {
-  return json_text({{"version", 1}, {"curves", json_array(curves, curve_json)}}) + "\n";
+  return json_text({{"version", 1}, {"curves", mapped(curves, curve_json)}}) + "\n";
 }
 
 }  // namespace fabricsim

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/version.hpp"
 #include "study/param.hpp"
 
@@ -119,12 +120,9 @@ std::string traced_op_name(const Job& job, std::uint32_t op) {
 /// Of very many ops, those of rank 0 tell the most.
 std::vector<TraceSlice> op_slices(const Job& job, const Outcome& outcome) {
   const Workload& workload = job.workload;
-  std::vector<bool> shown;
-  shown.reserve(workload.groups.size());
-  for (const std::vector<JobRank>& group : workload.groups) {
-    shown.push_back(outcome.ops.size() <= most_op_slices ||
-                    std::ranges::count(group, JobRank(0)) > 0);
-  }
+  const std::vector<bool> shown = mapped(workload.groups, [&](const std::vector<JobRank>& group) {
+    return outcome.ops.size() <= most_op_slices || std::ranges::count(group, JobRank(0)) > 0;
+  });
   std::vector<TraceSlice> slices;
   for (std::uint32_t op = 0; op < outcome.ops.size() && slices.size() < most_op_slices; ++op) {
     const std::uint32_t group = workload.ops[op].group;

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "core/format.hpp"
+#include "core/lists.hpp"
 #include "report/page/findings.hpp"
 #include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
@@ -14,13 +14,10 @@ namespace {
 constexpr std::size_t most_points_named = 5;
 
 /// "a; b; c; and more."
-template <class Name>
-std::string some_points(std::size_t count, Name name) {
-  std::string text;
-  for (std::size_t at = 0; at < std::min(most_points_named, count); ++at) {
-    text += (at == 0 ? "" : "; ") + name(at);
-  }
-  return text + (count > most_points_named ? "; and more." : ".");
+template <class Points, class Label>
+std::string some_points(const Points& points, Label label) {
+  const auto named = std::span(points).first(std::min(most_points_named, points.size()));
+  return joined(named, "; ", label) + (points.size() > named.size() ? "; and more." : ".");
 }
 
 std::string unfinished_text(std::span<const Result> results, Status status) {
@@ -29,36 +26,24 @@ std::string unfinished_text(std::span<const Result> results, Status status) {
     if (result.status == status) runs.push_back(&result);
   }
   if (runs.empty()) return "";
-  const auto label = [&](std::size_t at) {
-    return point_label(runs[at]->variant, runs[at]->params);
-  };
-  if (label(0).empty()) return "The run did not finish: " + runs[0]->message;
-  return fmt::format("{} of {} {}: {} {}: {}", grouped(static_cast<double>(runs.size())),
-                     counted(results.size(), "run"), name_of(status),
-                     some_points(runs.size(), label),
+  const auto label = [](const Result* run) { return point_label(run->variant, run->params); };
+  if (label(runs[0]).empty()) return "The run did not finish: " + runs[0]->message;
+  return fmt::format("{} of {} {}: {} {}: {}", count_text(runs.size()),
+                     counted(results.size(), "run"), name_of(status), some_points(runs, label),
                      runs.size() == 1 ? "The cause" : "The first one's cause", runs[0]->message);
 }
 
-std::size_t count_approximate(std::span<const Result> results, bool training) {
-  return std::ranges::count_if(results, [training](const Result& result) {
+std::string approximate_text(std::span<const Result> results, bool training) {
+  const std::size_t count = std::ranges::count_if(results, [training](const Result& result) {
     return result.timing && result.timing->approximate &&
            result.timing->training.has_value() == training;
   });
-}
-
-std::string approximate_text(std::span<const Result> results) {
-  const std::size_t count = count_approximate(results, /*training=*/false);
   if (count == 0) return "";
-  return fmt::format("The engine approximated {}, within model.tolerance.", counted(count, "run"));
-}
-
-std::string coarsened_text(std::span<const Result> results) {
-  const std::size_t count = count_approximate(results, /*training=*/true);
-  if (count == 0) return "";
-  return fmt::format(
-      "The engine approximated {}. Large steps are coarsened, with no bound on the "
-      "error; model.tolerance: 0 makes them exact.",
-      counted(count, "training step"));
+  return "The engine approximated " + (training
+                                           ? counted(count, "training step") +
+                                                 ". Large steps are coarsened, with no bound on "
+                                                 "the error; model.tolerance: 0 makes them exact."
+                                           : counted(count, "run") + ", within model.tolerance.");
 }
 
 std::string unlike_scale_text(const Grid& grid, const std::vector<Race>& races) {
@@ -98,13 +83,11 @@ std::string unlike_work_text(const Grid& grid) {
 std::string missing_points_text(const StoredStudy& stored) {
   if (stored.missing.empty()) return "";
   if (stored.study.size() == 1) return "The scenario's only point is missing.";
-  const auto label = [&](std::size_t at) {
-    const std::size_t index = stored.missing[at];
+  const auto label = [&](std::size_t index) {
     return point_label(stored.study.variant(index), stored.study.params(index));
   };
-  return fmt::format("{} of {} missing: {}", grouped(static_cast<double>(stored.missing.size())),
-                     counted(stored.study.size(), "point"),
-                     some_points(stored.missing.size(), label));
+  return fmt::format("{} of {} missing: {}", count_text(stored.missing.size()),
+                     counted(stored.study.size(), "point"), some_points(stored.missing, label));
 }
 
 Sentences describe_gaps(const StoredStudy& stored) {
@@ -118,8 +101,9 @@ Sentences describe_gaps(const StoredStudy& stored) {
 
 Sentences describe_caveats(const Grid& grid, const std::vector<Race>& races) {
   Sentences texts = {unlike_work_text(grid), unlike_scale_text(grid, races),
-                     races.empty() ? "" : seeds_text(grid), approximate_text(grid.results()),
-                     coarsened_text(grid.results())};
+                     races.empty() ? "" : seeds_text(grid),
+                     approximate_text(grid.results(), /*training=*/false),
+                     approximate_text(grid.results(), /*training=*/true)};
   std::erase(texts, "");
   return texts;
 }

@@ -1,9 +1,5 @@
-#include <algorithm>
-#include <iterator>
-
 #include <fmt/core.h>
 
-#include "core/format.hpp"
 #include "report/page/findings.hpp"
 #include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
@@ -16,8 +12,7 @@ Sentences describe_choice(const Grid& grid, const FabricChoice& choice) {
   const auto name = [&](const Offer& offer) { return label_of(grid, offer.fabric); };
   if (choice.undecided > 0) {
     return {fmt::format("No fabric is recommended, since a rival has no time in {} of {}.",
-                        grouped(static_cast<double>(choice.undecided)),
-                        counted(choice.problems, "comparison"))};
+                        count_text(choice.undecided), counted(choice.problems, "comparison"))};
   }
   if (!choice.steadiest) return {};
   const Offer& steadiest = *choice.steadiest;
@@ -48,14 +43,13 @@ std::string ratios_text(const RatioRange& ratios) {
   return from + (from == to ? "" : " to " + to) + " times";
 }
 
-Sentences describe_variants(const std::vector<VariantRatios>& variants,
-                            const std::string& baseline) {
+void describe_variants(const Grid& grid, const std::string& baseline, Sentences& texts) {
   constexpr std::size_t most_variants = 6;
+  const std::vector<VariantRatios> variants = variant_ratios(grid, baseline);
   if (variants.size() > most_variants) {
-    return {fmt::format("The table sets {} against {}.", counted(variants.size(), "variant"),
-                        baseline)};
+    return texts.push_back(fmt::format("The table sets {} against {}.",
+                                       counted(variants.size(), "variant"), baseline));
   }
-  Sentences texts;
   for (const auto& [variant, time, cost, compared, points] : variants) {
     std::string text =
         fmt::format("Against {}, {} takes {} as long", baseline, variant, ratios_text(time));
@@ -63,12 +57,11 @@ Sentences describe_variants(const std::vector<VariantRatios>& variants,
       text += " and costs " + ratios_text(cost) + " as much";
     }
     if (compared < points) {
-      text += fmt::format(", at the {} of {} where both have a time",
-                          grouped(static_cast<double>(compared)), counted(points, "point"));
+      text += fmt::format(", at the {} of {} where both have a time", count_text(compared),
+                          counted(points, "point"));
     }
     texts.push_back(text + ".");
   }
-  return texts;
 }
 
 }  // namespace
@@ -81,8 +74,7 @@ Sentences describe_costs(const Grid& grid, const FabricChoice& choice,
     texts.push_back("Ruled out for not finishing everywhere: " +
                     listed(labels_of(grid, choice.ruled_out), most_named) + ".");
   }
-  std::ranges::move(describe_variants(variant_ratios(grid, baseline), baseline),
-                    std::back_inserter(texts));
+  describe_variants(grid, baseline, texts);
   return texts;
 }
 

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "core/format.hpp"
+#include "core/lists.hpp"
 #include "report/page/findings.hpp"
 #include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
-#include "study/analysis/bottlenecks.hpp"
+#include "study/analysis/comparison.hpp"
 
 namespace fabricsim {
 namespace {
 
-std::string cause_text(const Bottleneck& bottleneck) {
-  if (bottleneck.tier.empty()) return std::string(name_of(bottleneck.limit));
-  return "the " + bottleneck.tier + " links";
+std::string cause_text(const RunTiming& timing) {
+  const LinkLoad* const link = timing.limiting_link();
+  return link != nullptr ? "the " + link->tier + " links" : std::string(name_of(timing.limited_by));
 }
 
 std::string step_text(const TrainingResult& step, Duration time) {
@@ -28,7 +28,7 @@ std::string step_text(const TrainingResult& step, Duration time) {
 
 /// "limited by latency; its busiest link, leaf0/up2, is busy 3% of the time".
 std::string limit_text(const RunTiming& timing) {
-  std::string text = "limited by " + cause_text(bottleneck_of(timing));
+  std::string text = "limited by " + cause_text(timing);
   if (timing.training) return text + ": " + step_text(*timing.training, timing.time);
   if (timing.hottest_links.empty()) return text;
   const LinkLoad& link = timing.hottest_links[0];
@@ -45,20 +45,18 @@ Sentences describe_limits(const Grid& grid, const std::vector<Race>& races) {
     const std::optional<RunTiming>& timing = results[0].timing;
     return timing ? Sentences{"The run is " + limit_text(*timing) + "."} : Sentences();
   }
-  const std::vector<LimitedRuns> groups = group_by_bottleneck(results);
+  const std::vector<Rows> groups = rows_by_bottleneck(results);
   const std::size_t finished = std::ranges::count(results, Status::ok, &Result::status);
   const char* const run = grid.all_finished() ? "run" : "finished run";
   Sentences texts;
-  for (const auto& [cause, rows] : std::span(groups).first(std::min(most_told, groups.size()))) {
-    std::vector<Position> positions;
-    positions.reserve(rows.size());
-    for (const std::size_t row : rows) positions.push_back(grid.position(row));
+  for (const Rows& rows : std::span(groups).first(std::min(most_told, groups.size()))) {
+    const std::string cause = cause_text(results[rows[0]].timing.value_or(RunTiming()));
+    const auto positions = mapped(rows, [&](std::size_t row) { return grid.position(row); });
     texts.push_back(rows.size() == finished
-                        ? fmt::format("Every {} is limited by {}.", run, cause_text(cause))
-                        : fmt::format("{} of {} {} limited by {}{}.",
-                                      grouped(static_cast<double>(rows.size())),
+                        ? fmt::format("Every {} is limited by {}.", run, cause)
+                        : fmt::format("{} of {} {} limited by {}{}.", count_text(rows.size()),
                                       counted(finished, run), rows.size() == 1 ? "is" : "are",
-                                      cause_text(cause), span_text(grid, positions)));
+                                      cause, span_text(grid, positions)));
   }
   const auto last = std::find_if(races.rbegin(), races.rend(),
                                  [](const Race& race) { return !race.winners().empty(); });

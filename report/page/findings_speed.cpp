@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "report/page/findings.hpp"
 #include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
@@ -81,13 +82,12 @@ std::string race_text(const Grid& grid, const Race& race) {
 
 std::string crossovers_text(const Series& series, bool complete) {
   if (series.crossovers.empty()) return "";
-  std::vector<std::string> sizes;
-  for (const Crossover& crossover : series.crossovers) {
+  const auto sizes = mapped(series.crossovers, [](Bytes size) {
     Bytes unit = 1_B;
-    while (crossover.size >= unit * 1024) unit = unit * 1024;
+    while (size >= unit * 1024) unit = unit * 1024;
     // Two digits are all that an interpolation deserves.
-    sizes.push_back(to_text(unit * std::stod(fmt::format("{:.1e}", crossover.size / unit))));
-  }
+    return to_text(unit * std::stod(fmt::format("{:.1e}", size / unit)));
+  });
   return fmt::format(". The {}{} near {}", complete ? "" : "known ",
                      sizes.size() == 1 ? "crossover is" : "crossovers are",
                      listed(sizes, most_reigns));
@@ -105,19 +105,16 @@ std::string series_text(const Grid& grid, std::size_t axis, const Series& series
            (races.size() == 1 ? " at " : " from " + level(races.front()) + " to ") +
            level(races.back());
   };
-  std::string text = reign_text(reigns.front());
-  if (reigns.size() > most_reigns) {
-    text += "; " + reign_text(reigns.back()) + "; the map shows what lies between";
-  } else {
-    for (const Wins& reign : std::span(reigns).subspan(1)) text += "; " + reign_text(reign);
-  }
+  const std::string text = reigns.size() <= most_reigns
+                               ? joined(reigns, "; ", reign_text)
+                               : reign_text(reigns.front()) + "; " + reign_text(reigns.back()) +
+                                     "; the map shows what lies between";
   return text + crossovers_text(series, complete);
 }
 
 /// How often each rival wins, and where.
 std::string tally_text(const Grid& grid, const Winners& found, std::size_t races) {
   constexpr std::size_t most_named = 3;
-  const auto count = [](std::size_t number) { return grouped(static_cast<double>(number)); };
   const std::vector<Wins>& tally = found.tally;
   if (tally[0].races.size() == races) {
     return winners_text(grid, tally[0].winners, true) + " throughout.";
@@ -130,19 +127,17 @@ std::string tally_text(const Grid& grid, const Winners& found, std::size_t races
       others += won.size();
       continue;
     }
-    std::vector<Position> positions;
-    positions.reserve(won.size());
-    for (const Race* race : won) positions.push_back(race->given);
     text += (place == 0 ? "" : "; ") + winners_text(grid, tally[place].winners, true) + " at " +
-            count(won.size());
+            count_text(won.size());
     if (place == 0) {
       text += " of " +
               counted(races - found.undecided, found.undecided > 0 ? "decided point" : "point");
     }
-    text += span_text(grid, positions);
+    text += span_text(grid, mapped(won, &Race::given));
   }
-  if (others > 0) text += "; ties and other rivals take " + count(others);
-  if (found.undecided > 0) text += "; no winner is known at " + count(found.undecided) + " more";
+  if (others > 0) text += "; ties and other rivals take " + count_text(others);
+  if (found.undecided > 0)
+    text += "; no winner is known at " + count_text(found.undecided) + " more";
   return text + ".";
 }
 

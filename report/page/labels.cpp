@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/lists.hpp"
 #include "report/text/figures.hpp"
 
 namespace fabricsim {
@@ -43,9 +44,7 @@ std::string label_of(const Grid& grid, const Rival& rival) {
 }
 
 std::vector<std::string> labels_of(const Grid& grid, const std::vector<Rival>& rivals) {
-  std::vector<std::string> labels;
-  labels.reserve(rivals.size());
-  for (const Rival& rival : rivals) labels.push_back(label_of(grid, rival));
+  auto labels = mapped(rivals, [&](const Rival& rival) { return label_of(grid, rival); });
   std::ranges::sort(labels);
   return labels;
 }

@@ -1,10 +1,10 @@
 #include "report/page/page.hpp"
 
-#include <algorithm>
-
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/lists.hpp"
 #include "page_files.hpp"
 #include "plot_library.hpp"
 #include "report/page/data.hpp"
@@ -12,36 +12,29 @@
 namespace fabricsim {
 namespace {
 
-/// With no "<" in it, users' text can neither open nor close an element.
-std::string with_escapes(std::string_view text, std::string_view less_than,
-                         std::string_view ampersand) {
-  std::string escaped;
-  for (const char& letter : text) {
-    escaped += letter == '<' ? less_than : letter == '&' ? ampersand : std::string_view(&letter, 1);
-  }
-  return escaped;
+// With no "<" in it, users' text can neither open nor close an element.
+
+std::string html_text(std::string_view text) {
+  using boost::algorithm::replace_all_copy;
+  return replace_all_copy(replace_all_copy(std::string(text), "&", "&amp;"), "<", "&lt;");
 }
 
-std::string data_element(std::string_view kind, std::string_view json) {
+std::string data_element(std::string_view kind, const std::string& json) {
   return fmt::format("<script type=\"application/json\" class=\"{}\">{}</script>\n", kind,
-                     with_escapes(json, "\\u003c", "&"));
+                     boost::algorithm::replace_all_copy(json, "<", "\\u003c"));
 }
 
 std::string files_ending_in(std::string_view suffix) {
-  std::string text;
-  for (const EmbeddedFile& file : page_files()) {
-    if (file.path.ends_with(suffix)) text += file.text;
-  }
-  return text;
+  return joined(page_files(), "", [&](const EmbeddedFile& file) {
+    return file.path.ends_with(suffix) ? file.text : "";
+  });
 }
 
 /// Systems that leave out packages' documentation have only the notice at the head of the script.
 std::string plot_licence() {
   const std::string_view script = plot_library().front().text;
-  const std::string_view licence = plot_library().size() > 1
-                                       ? plot_library().back().text
-                                       : script.substr(0, script.find("*/") + 2);
-  return with_escapes(licence, "&lt;", "&amp;");
+  return html_text(plot_library().size() > 1 ? plot_library().back().text
+                                             : script.substr(0, script.find("*/") + 2));
 }
 
 }  // namespace
@@ -56,8 +49,7 @@ std::string report_page(const PageContent& content) {
   }
   const std::string title =
       content.studies.empty() ? "Predictions and measurements" : content.studies[0].study.name();
-  return fmt::format(fmt::runtime(files_ending_in(".html")),
-                     fmt::arg("title", with_escapes(title, "&lt;", "&amp;")),
+  return fmt::format(fmt::runtime(files_ending_in(".html")), fmt::arg("title", html_text(title)),
                      fmt::arg("style", files_ending_in(".css")), fmt::arg("data", data),
                      fmt::arg("plot_library", plot_library().front().text),
                      fmt::arg("plot_licence", plot_licence()),

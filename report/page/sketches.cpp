@@ -2,7 +2,9 @@
 #include <string>
 #include <utility>
 
-#include "report/data/json_array.hpp"
+#include <nlohmann/json.hpp>
+
+#include "core/lists.hpp"
 #include "report/page/data.hpp"
 #include "study/analysis/fabric_sketch.hpp"
 #include "study/analysis/step_sketch.hpp"
@@ -97,7 +99,7 @@ PageJson fabric_page_data(const FabricSketch& sketch) {
   for (const FabricSketch::Chip& chip : sketch.corner) {
     json["corner"].push_back({{"point", chip.coordinates},
                               {"harm", harm_name(chip.harm)},
-                              {"links", json_array(chip.links, harm_name)}});
+                              {"links", mapped(chip.links, harm_name)}});
   }
   return json;
 }
@@ -108,8 +110,8 @@ PageJson steps_page_data(const StepSketch& sketch) {
           {"stepCount", sketch.step_count},
           {"sampled", sketch.sampled},
           {"deadLinks", sketch.dead_links},
-          {"planes", json_array(sketch.planes, plane_json)},
-          {"stages", json_array(sketch.steps, stage_json)}};
+          {"planes", mapped(sketch.planes, plane_json)},
+          {"stages", mapped(sketch.steps, stage_json)}};
 }
 
 }  // namespace fabricsim

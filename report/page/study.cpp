@@ -4,9 +4,10 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
+#include "core/lists.hpp"
 #include "core/version.hpp"
-#include "report/data/json_array.hpp"
 #include "report/data/outputs.hpp"
 #include "report/page/data.hpp"
 #include "report/page/findings.hpp"
@@ -31,7 +32,7 @@ PageJson level_json(const Param& level) {
 
 PageJson factor_json(const Factor& factor) {
   return {{"key", factor.key},
-          {"levels", json_array(factor.levels, level_json)},
+          {"levels", mapped(factor.levels, level_json)},
           {"numeric", factor.numeric},
           {"setsProblem", factor.sets_problem()},
           {"contested", factor.contested},
@@ -172,13 +173,13 @@ std::string study_page_data(const StoredStudy& stored) {
                        {"bottleneck", describe_limits(grid, races)},
                        {"gaps", describe_gaps(stored)},
                        {"caveats", caveats}};
-  study["factors"] = json_array(grid.factors(), factor_json);
+  study["factors"] = mapped(grid.factors(), factor_json);
   if (const auto axis = grid.axis()) study["axis"] = *axis;
   study["tieMargin"] = tie_margin;
   study["races"] = races_json(grid, races);
   study["costs"] = costs_json(grid, choice);
-  study["fabrics"] = json_array(fabrics.sketches, fabric_page_data);
-  study["schedules"] = json_array(schedules.sketches, steps_page_data);
+  study["fabrics"] = mapped(fabrics.sketches, fabric_page_data);
+  study["schedules"] = mapped(schedules.sketches, steps_page_data);
   study["matrices"] = matrices.values();
   study["warnings"] = warnings.values();
   return fmt::format("{{\"study\":{},\n\"runs\":[\n{}]}}", json_text(study, -1), runs);

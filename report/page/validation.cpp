@@ -1,6 +1,8 @@
+#include <nlohmann/json.hpp>
+
 #include "core/errors.hpp"
+#include "core/lists.hpp"
 #include "core/names.hpp"
-#include "report/data/json_array.hpp"
 #include "report/page/data.hpp"
 
 namespace fabricsim {
@@ -33,7 +35,7 @@ PageJson page_case(const PageJson& compared) {
           {"medianError", compared.at("median_error").get<double>()},
           {"worstError", compared.at("worst_error").get<double>()},
           {"warnings", page_warnings(compared)},
-          {"points", json_array(compared.at("points"), page_point)}};
+          {"points", mapped(compared.at("points"), page_point)}};
 }
 
 }  // namespace
@@ -52,10 +54,9 @@ PageJson validation_page_data(const ValidationText& validation) {
     if (json.at("version").get<double>() > 1) {
       throw InputError(validation.name + " is from a newer fabricsim; read it with that one");
     }
-    PageJson cases = json_array(json.at("cases"), page_case);
+    const auto cases = mapped(json.at("cases"), page_case);
     if (cases.empty()) throw InputError(refusal + "it has no cases");
-    return {
-        {"name", validation.name}, {"warnings", page_warnings(json)}, {"cases", std::move(cases)}};
+    return {{"name", validation.name}, {"warnings", page_warnings(json)}, {"cases", cases}};
   } catch (const PageJson::exception& error) {
     const std::string_view cause = error.what();  // After the library's own code, in brackets
     throw InputError(refusal + printable(cause.substr(cause.find(' ') + 1, 200)));

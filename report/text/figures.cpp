@@ -1,7 +1,7 @@
 #include "report/text/figures.hpp"
 
 #include <cmath>
-#include <vector>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -9,6 +9,8 @@
 #include "core/names.hpp"
 
 namespace fabricsim {
+
+std::string count_text(std::uint64_t count) { return grouped(static_cast<double>(count)); }
 
 std::string percent_text(double share) {
   const double percent = std::round(1000 * share) / 10;
@@ -28,13 +30,13 @@ std::string power_text(double watts) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   const char* const ending = count == 1 ? "" : noun.ends_with("ch") ? "es" : "s";
-  return fmt::format("{} {}{}", grouped(static_cast<double>(count)), noun, ending);
+  return fmt::format("{} {}{}", count_text(count), noun, ending);
 }
 
 std::string listed(std::span<const std::string> names, std::size_t most) {
   std::vector<std::string_view> shown(names.begin(), names.end());
   if (shown.size() <= most) return list_names(shown, "and");
-  const std::string rest = grouped(static_cast<double>(names.size() - most)) + " more";
+  const std::string rest = count_text(names.size() - most) + " more";
   shown.resize(most);
   shown.emplace_back(rest);
   return list_names(shown, "and");
@@ -42,6 +44,15 @@ std::string listed(std::span<const std::string> names, std::size_t most) {
 
 std::string algorithm_text(const std::string& algorithm, const std::string& protocol) {
   return protocol.empty() ? algorithm : algorithm + " (" + protocol + ")";
+}
+
+std::string time_text(const RunTiming& timing) {
+  return (timing.approximate ? "~" : "") + to_text(timing.time);
+}
+
+Table table_of(std::vector<Column> words, std::initializer_list<const char*> figures) {
+  for (const char* title : figures) words.push_back({title, Align::right});
+  return Table(std::move(words));
 }
 
 }  // namespace fabricsim

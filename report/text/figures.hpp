@@ -2,12 +2,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "core/table.hpp"
+#include "study/results/result.hpp"
 
 namespace fabricsim {
 
+/// "4,096".
+[[nodiscard]] std::string count_text(std::uint64_t count);
 /// "98%", or "0.4%" below ten.
 [[nodiscard]] std::string percent_text(double share);
 /// "$23.58M".
@@ -20,5 +27,10 @@ namespace fabricsim {
 [[nodiscard]] std::string listed(std::span<const std::string> names, std::size_t most = SIZE_MAX);
 /// "ring", or "ring (ll128)".
 [[nodiscard]] std::string algorithm_text(const std::string& algorithm, const std::string& protocol);
+/// "42.4 ms", or "~42.4 ms" if it is approximate.
+[[nodiscard]] std::string time_text(const RunTiming& timing);
+
+/// `words` are set to the left, and `figures` follow them, set to the right.
+[[nodiscard]] Table table_of(std::vector<Column> words, std::initializer_list<const char*> figures);
 
 }  // namespace fabricsim

@@ -3,27 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/format.hpp"
-#include "core/names.hpp"
+#include "core/lists.hpp"
 #include "core/table.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 
 namespace fabricsim {
 namespace {
-
-std::string whole_number(std::uint64_t count) { return grouped(static_cast<double>(count)); }
-
-/// Joins the non-empty texts of the items.
-template <class Item, class Text>
-std::string joined_texts(const std::vector<Item>& items, std::string_view joint, Text text) {
-  std::string all;
-  for (const Item& item : items) {
-    const std::string part = text(item);
-    if (!all.empty() && !part.empty()) all += joint;
-    all += part;
-  }
-  return all;
-}
 
 std::string design_text(const Inventory& inventory) {
   std::string text(inventory.type);
@@ -34,7 +20,7 @@ std::string design_text(const Inventory& inventory) {
 }
 
 std::string gpus_text(const Inventory& inventory) {
-  std::string text = whole_number(inventory.gpus);
+  std::string text = count_text(inventory.gpus);
   if (inventory.nodes < inventory.gpus) text += " in " + counted(inventory.nodes, "node");
   if (inventory.spare_nodes > 0) {
     text += ", with ports for " + counted(inventory.spare_nodes, "spare node");
@@ -43,24 +29,23 @@ std::string gpus_text(const Inventory& inventory) {
 }
 
 std::string switches_text(const Inventory& inventory) {
-  if (inventory.switch_tiers.size() < 2) return whole_number(inventory.switches());
-  return whole_number(inventory.switches()) + " = " +
-         joined_texts(inventory.switch_tiers, " + ", [](const SwitchTier& tier) {
-           return whole_number(tier.switches) + " " + tier.name;
-         });
+  if (inventory.switch_tiers.size() < 2) return count_text(inventory.switches());
+  return count_text(inventory.switches()) + " = " +
+         joined(inventory.switch_tiers, " + ",
+                [](const SwitchTier& tier) { return count_text(tier.switches) + " " + tier.name; });
 }
 
 std::string links_text(const Inventory& inventory) {
   if (inventory.link_tiers.empty()) return "0";
-  const std::string tiers = joined_texts(inventory.link_tiers, " + ", [](const LinkTier& tier) {
-    return fmt::format("{} {} at {:g}G", whole_number(tier.links), tier.name,
+  const std::string tiers = joined(inventory.link_tiers, " + ", [](const LinkTier& tier) {
+    return fmt::format("{} {} at {:g}G", count_text(tier.links), tier.name,
                        tier.bandwidth / 1_Gbps);
   });
-  return inventory.link_tiers.size() == 1 ? tiers : whole_number(inventory.links()) + " = " + tiers;
+  return inventory.link_tiers.size() == 1 ? tiers : count_text(inventory.links()) + " = " + tiers;
 }
 
 std::string oversubscription_text(const Inventory& inventory, bool with_names) {
-  return joined_texts(inventory.switch_tiers, ", ", [&](const SwitchTier& tier) {
+  return joined(inventory.switch_tiers, ", ", [&](const SwitchTier& tier) {
     if (!tier.oversubscription) return std::string();
     const double ratio = *tier.oversubscription;
     return (ratio < 1 ? fmt::format("1:{:.4g}", 1 / ratio) : fmt::format("{:.4g}:1", ratio)) +
@@ -94,7 +79,7 @@ std::string fact_sheet(const Inspection& inspection) {
   line("GPUs", gpus_text(inventory));
   line("Switches", switches_text(inventory));
   line("Links", links_text(inventory));
-  line("Transceivers", whole_number(inventory.transceivers));
+  line("Transceivers", count_text(inventory.transceivers));
   line("Oversubscription", oversubscription_text(inventory, true));
   line("Bisection", to_text(inspection.bisection) + " in one direction");
   line("Diameter", counted(inspection.diameter, inventory.switches() == 0 ? "link" : "switch"));
@@ -111,20 +96,17 @@ std::string fact_sheet(const Inspection& inspection) {
 }
 
 std::string design_comparison(std::span<const Inspection> inspections) {
-  std::vector<Column> columns{{"Design"}};
-  for (const char* title : {"GPUs", "Switches", "Links", "Transceivers", "Down:up", "Bisection",
-                            "Diameter", "Injection", "Cost", "Per GPU", "Power", "Availability"}) {
-    columns.push_back({title, Align::right});
-  }
-  Table table(columns);
+  Table table =
+      table_of({{"Design"}}, {"GPUs", "Switches", "Links", "Transceivers", "Down:up", "Bisection",
+                              "Diameter", "Injection", "Cost", "Per GPU", "Power", "Availability"});
   for (const Inspection& inspection : inspections) {
     const Inventory& inventory = inspection.inventory;
-    table.add_row({point_label(inspection.variant, inspection.params), whole_number(inventory.gpus),
-                   joined_texts(inventory.switch_tiers, " + ",
-                                [](const SwitchTier& tier) { return whole_number(tier.switches); }),
-                   whole_number(inventory.links()), whole_number(inventory.transceivers),
+    table.add_row({point_label(inspection.variant, inspection.params), count_text(inventory.gpus),
+                   joined(inventory.switch_tiers, " + ",
+                          [](const SwitchTier& tier) { return count_text(tier.switches); }),
+                   count_text(inventory.links()), count_text(inventory.transceivers),
                    oversubscription_text(inventory, false), to_text(inspection.bisection),
-                   whole_number(inspection.diameter), to_text(inventory.injection),
+                   count_text(inspection.diameter), to_text(inventory.injection),
                    "$" + grouped(inventory.cost_usd),
                    "$" + grouped(inventory.cost_usd / inventory.gpus),
                    grouped(inventory.power_w) + " W", availability_text(inventory)});
@@ -165,7 +147,7 @@ std::string inspections_table(std::span<const Inspection> inspections) {
       inspections.size() == 1 ? fact_sheet(inspections.front()) : design_comparison(inspections);
   text += "\nScale-up switches and links are not counted. Figures are nominal, before failures.\n";
   for (const Inspection& inspection : inspections) {
-    std::string label = printable(point_label(inspection.variant, inspection.params));
+    std::string label = point_label(inspection.variant, inspection.params);
     if (!label.empty()) label = fmt::format(" ({})", label);
     for (const Warning& warning : inspection.warnings) {
       text += fmt::format("Warning{}: {}\n", label, warning.message);

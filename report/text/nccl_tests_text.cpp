@@ -8,10 +8,12 @@
 
 #include "collectives/request.hpp"
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/names.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
-#include "study/analysis/run_warnings.hpp"
+#include "study/analysis/baseline.hpp"
+#include "study/analysis/comparison.hpp"
 
 namespace fabricsim {
 namespace {
@@ -41,9 +43,7 @@ const NcclProgram* nccl_program_of(const Result& result) {
 }
 
 std::string label_without_size(const Result& result) {
-  Params params = result.params;
-  std::erase_if(params, [](const Param& param) { return param.key == "workload.size"; });
-  return printable(point_label(result.variant, params));
+  return point_label(result.variant, without_key(result.params, "workload.size"));
 }
 
 std::string nccl_rank_list(const Subject& subject) {
@@ -102,7 +102,8 @@ std::string nccl_warnings(const std::vector<const Result*>& rows) {
   return text;
 }
 
-std::string nccl_table(const std::string& label, const std::vector<const Result*>& rows) {
+std::string nccl_table(const std::vector<const Result*>& rows) {
+  const std::string label = label_without_size(*rows[0]);
   std::string text =
       fmt::format("# Predicted by fabricsim{}{}\n", label.empty() ? "" : ": ", label) +
       nccl_warnings(rows);
@@ -134,16 +135,9 @@ std::string nccl_table(const std::string& label, const std::vector<const Result*
 }  // namespace
 
 std::string nccl_tests_text(std::span<const Result> results) {
-  std::vector<std::string> labels;
-  std::map<std::string, std::vector<const Result*>> tables;
-  for (const Result& result : results) {
-    const auto [table, is_new] = tables.try_emplace(label_without_size(result));
-    if (is_new) labels.push_back(table->first);
-    table->second.push_back(&result);
-  }
-  std::string text;
-  for (const std::string& label : labels) text += nccl_table(label, tables[label]);
-  return text;
+  return joined(rows_by(results, label_without_size), "", [&](const Rows& rows) {
+    return nccl_table(mapped(rows, [&](std::size_t row) { return &results[row]; }));
+  });
 }
 
 }  // namespace fabricsim

@@ -8,7 +8,6 @@
 #include "study/analysis/inspection.hpp"
 #include "study/analysis/scale_curve.hpp"
 #include "study/analysis/schedule_summary.hpp"
-#include "study/results/run_output.hpp"
 #include "study/run/runner.hpp"
 
 // What the commands print for people.

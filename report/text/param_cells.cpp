@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 
 std::string Footnotes::mark(const std::string& text) {
@@ -14,15 +16,11 @@ std::string Footnotes::mark(const std::string& text) {
 }
 
 std::string Footnotes::mark(const Warnings& warnings) {
-  std::string labels;
-  for (const auto& [code, message] : warnings) labels += mark(fmt::format("{}: {}", code, message));
-  return labels;
+  return joined(warnings, "", [&](const Warning& of) { return mark(of.code + ": " + of.message); });
 }
 
 std::string Footnotes::text(std::size_t width) const {
-  std::string text;
-  for (const std::string& note : notes_) text += wrapped(note, width, "  ");
-  return text;
+  return joined(notes_, "", [&](const std::string& note) { return wrapped(note, width, "  "); });
 }
 
 std::string short_title(const std::string& key, const Params& params) {

@@ -69,8 +69,8 @@ std::string preset_text(const std::string& wanted, bool as_json) {
   }
   const auto nearest = nearest_name(wanted, names);
   throw InputError(
-      in_quotes(wanted) + " is not a preset or an example; " +
-      (nearest ? "did you mean " + std::string(*nearest) + "?" : "`fabricsim presets` lists them"));
+      in_quotes(wanted) + " is not a preset or an example",
+      nearest ? "did you mean " + std::string(*nearest) + "?" : "`fabricsim presets` lists them");
 }
 
 }  // namespace fabricsim

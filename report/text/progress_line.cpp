@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "core/format.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 
@@ -28,7 +27,7 @@ std::string progress_line(const Progress& progress, Duration elapsed) {
   bar.resize(cells, '-');
   return fmt::format(
       "[{}] {:3.0f}%  {} of {}{}", bar, std::floor(100 * done / total),
-      grouped(static_cast<double>(progress.finished)), counted(progress.total, "run"),
+      count_text(progress.finished), counted(progress.total, "run"),
       done_now > 0 ? ", " + rough_time(elapsed * (total - done) / done_now) + " left" : "");
 }
 

@@ -1,17 +1,61 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "core/format.hpp"
-#include "core/table.hpp"
+#include "core/lists.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/run_table_parts.hpp"
 
 namespace fabricsim {
 namespace {
 
+std::string layout_line(const TrainingResult& training) {
+  const std::string layout = joined(training.order, ", ", [&](const std::string& name) {
+    const auto load = std::ranges::find(training.dimensions, name, &DimensionLoad::name);
+    return load == training.dimensions.end() ? "" : name + " " + grouped(load->size);
+  });
+  return fmt::format("{} model; {}; {} a pipeline; {} tokens a second\n", training.model,
+                     layout.empty() ? "one GPU" : layout + ", innermost first",
+                     counted(training.microbatches, "microbatch"), grouped(training.tokens_per_s));
+}
+
+Table breakdown_table(const TrainingResult& training, Duration step) {
+  Table table({{"part of the step"},
+               {"time", Align::right},
+               {"share", Align::right},
+               {"sent per GPU", Align::right},
+               {"tiers crossed"}});
+  const auto add_time = [&](const std::string& name, Duration time) {
+    if (time > Duration()) table.add_row({name, to_text(time), percent_text(time / step), "", ""});
+  };
+  add_time("compute", training.compute);
+  add_time("pipeline bubble", training.bubble);
+  add_time("serial part", training.serial);
+  add_time("jitter and stragglers", training.jitter);
+  for (const DimensionLoad& load : training.dimensions) {
+    if (load.bytes_per_gpu == Bytes()) continue;
+    table.add_row({load.name + ", exposed", to_text(load.exposed),
+                   percent_text(load.exposed / step), to_text(load.bytes_per_gpu),
+                   joined(load.tiers, ", ", &std::pair<std::string, Bytes>::first)});
+  }
+  return table;
+}
+
+std::string reliability_text(const Reliability& reliability) {
+  std::string text =
+      fmt::format("If {}, a job on {} expects {:.2f} interruptions, with a {:.1f}% chance of none.",
+                  Reliability::assumption, counted(reliability.nodes, "node"),
+                  reliability.interruptions, 100 * reliability.chance_of_none);
+  if (reliability.goodput) {
+    text += fmt::format(" Goodput is {:.1f}%, with a checkpoint every {:.1f} min.",
+                        100 * *reliability.goodput, reliability.checkpoint_interval / 60_s);
+  }
+  return wrapped(text, /*width=*/100);
+}
+
 Table tier_table(const std::vector<TierLoad>& tiers) {
-  Table table({{"tier"},
-               {"bytes", Align::right},
-               {"links used", Align::right},
-               {"mean load", Align::right},
-               {"peak load", Align::right}});
+  Table table = table_of({{"tier"}}, {"bytes", "links used", "mean load", "peak load"});
   for (const TierLoad& tier : tiers) {
     if (tier.links_used == 0) continue;
     table.add_row({tier.tier, to_text(tier.bytes), grouped(tier.links_used),
@@ -21,14 +65,14 @@ Table tier_table(const std::vector<TierLoad>& tiers) {
 }
 
 Table phase_table(const std::vector<NamedTime>& phases) {
-  Table table({{"phase"}, {"time", Align::right}});
+  Table table = table_of({{"phase"}}, {"time"});
   for (const NamedTime& phase : phases) table.add_row({phase.name, to_text(phase.time)});
   return table;
 }
 
 Table op_table(const std::vector<OpTime>& ops) {
   constexpr std::size_t most_rows = 100;
-  Table table({{"op"}, {"start", Align::right}, {"end", Align::right}, {"time", Align::right}});
+  Table table = table_of({{"op"}}, {"start", "end", "time"});
   for (std::size_t row = 0; row < std::min(ops.size(), most_rows); ++row) {
     const auto& [name, start, end] = ops[row];
     table.add_row({name, to_text(start), to_text(end), to_text(end - start)});
@@ -40,7 +84,7 @@ Table op_table(const std::vector<OpTime>& ops) {
 }
 
 Table candidate_table(const std::vector<Candidate>& candidates) {
-  Table table({{"candidate"}, {"time", Align::right}});
+  Table table = table_of({{"candidate"}}, {"time"});
   for (const auto& [algorithm, protocol, status, time] : candidates) {
     table.add_row({algorithm_text(algorithm, protocol),
                    status == Status::ok ? to_text(time) : std::string(name_of(status))});
@@ -53,7 +97,11 @@ Table candidate_table(const std::vector<Candidate>& candidates) {
 std::string run_details(const Result& result) {
   if (!result.timing) return "";
   const RunTiming& timing = *result.timing;
-  std::string text = training_details(timing);
+  std::string text;
+  if (const auto& training = timing.training) {
+    text += "\n" + layout_line(*training) + "\n" + breakdown_table(*training, timing.time).text();
+  }
+  if (timing.reliability) text += "\n" + reliability_text(*timing.reliability);
   if (!timing.hottest_links.empty()) text += "\n" + tier_table(timing.tiers).text();
   if (!timing.phases.empty()) text += "\n" + phase_table(timing.phases).text();
   if (!timing.ops.empty()) text += "\n" + op_table(timing.ops).text();

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/lists.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/run_table_parts.hpp"
 
@@ -7,13 +8,11 @@ namespace fabricsim {
 namespace {
 
 std::string fastest_note(const Params& params, const Contests& contests) {
-  std::vector<std::string> choices;
+  const auto title = [&](const std::string& key) { return short_title(key, params); };
+  const std::vector<std::string> choices = mapped(contests.choices, title);
   std::vector<std::string> givens;
-  choices.reserve(contests.choices.size());
-  for (const std::string& key : contests.choices) choices.push_back(short_title(key, params));
   for (const Param& param : params) {
-    if (std::ranges::count(contests.choices, param.key) > 0) continue;
-    givens.push_back(short_title(param.key, params));
+    if (std::ranges::count(contests.choices, param.key) == 0) givens.push_back(title(param.key));
   }
   return "* the fastest " + listed(choices) + (givens.empty() ? "" : " at each " + listed(givens)) +
          (contests.any_other_work ? ", among runs that do the same work" : "") +
@@ -36,7 +35,7 @@ std::vector<std::string> run_legend(const RunOutput& output, const Contests& con
     const auto has = [&](const Result& result) { return result.timing && applies(*result.timing); };
     if (std::ranges::any_of(output.results, has)) notes.emplace_back(note);
   };
-  if (contests.any_fastest()) notes.push_back(fastest_note(output.results[0].params, contests));
+  if (contests.any_fastest) notes.push_back(fastest_note(output.results[0].params, contests));
   if (contests.any_undecided) {
     notes.emplace_back("no * where a rival could not be simulated, since it may be the fastest");
   }

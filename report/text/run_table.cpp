@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/names.hpp"
-#include "core/table.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 #include "report/text/run_table_parts.hpp"
-#include "study/analysis/run_warnings.hpp"
+#include "study/analysis/baseline.hpp"
 
 namespace fabricsim {
 namespace {
@@ -37,8 +37,8 @@ struct Field {
 
 std::string bottleneck_text(const RunTiming& timing) {
   if (timing.limited_by != Limit::link) return std::string(name_of(timing.limited_by));
-  if (timing.hottest_links.empty()) return "";
-  return timing.hottest_links[0].tier + " " + percent_text(timing.hottest_links[0].utilization);
+  const LinkLoad* const link = timing.limiting_link();
+  return link == nullptr ? "" : link->tier + " " + percent_text(link->utilization);
 }
 
 class RunTable {
@@ -49,7 +49,7 @@ class RunTable {
         width_(width),
         contests_(find_contests(results_)),
         compared_(against_baseline(results_, output.baseline)) {
-    if (!output.whole) contests_.fastest.assign(results_.size(), false);
+    if (!output.whole) contests_.any_fastest = false;
     add_points();
     add_subjects();
     add_timings();
@@ -63,11 +63,9 @@ class RunTable {
     text += "\n" + fitted_table().text();
     if (results_.size() == 1) text += run_details(results_[0]);
     if (output_.whole) text += seed_table(results_, footnotes_);
-    std::string notes;
-    for (const std::string& note : run_legend(output_, contests_)) {
-      notes += wrapped(note, width_, "  ");
-    }
-    notes += footnotes_.text(width_);
+    const auto paragraph = [&](const std::string& note) { return wrapped(note, width_, "  "); };
+    const std::string notes =
+        joined(run_legend(output_, contests_), "", paragraph) + footnotes_.text(width_);
     return notes.empty() ? text : text + "\n" + notes;
   }
 
@@ -132,22 +130,21 @@ class RunTable {
              "{} ranks", [](const Subject& s) { return grouped(s.ranks); });
   }
 
-  [[nodiscard]] std::string time_cell(std::size_t row, bool any_marked) {
+  [[nodiscard]] std::string time_cell(std::size_t row) {
     const Result& result = results_[row];
-    const std::string mark = !any_marked ? "" : contests_.fastest[row] ? " *" : "  ";
+    const std::string mark = !contests_.any_fastest ? "" : contests_.fastest[row] ? " *" : "  ";
     if (!result.timing) {
       return fmt::format("{} {}{}", name_of(result.status), footnotes_.mark(result.message), mark);
     }
-    return (result.timing->approximate ? "~" : "") + to_text(result.timing->time) + mark;
+    return time_text(*result.timing) + mark;
   }
 
   void add_timings() {
     const auto add = [this](const Column& column, Need need, auto cell) {
       fields_.push_back(part_field(&Result::timing, column, need, cell));
     };
-    const bool marked = contests_.any_fastest();
-    fields_.push_back(field({marked ? "time  " : "time", Align::right}, Need::always,
-                            [&](std::size_t row) { return time_cell(row, marked); }));
+    fields_.push_back(field({contests_.any_fastest ? "time  " : "time", Align::right}, Need::always,
+                            [&](std::size_t row) { return time_cell(row); }));
     fields_.push_back(field({"note"}, Need::always, [&](std::size_t row) {
       return footnotes_.mark(warnings_of(results_[row], compared_[row]));
     }));
@@ -157,7 +154,7 @@ class RunTable {
         [](const RunTiming& t) { return t.training ? "" : to_text(t.busbw); });
     add({"bottleneck"}, Need::always, bottleneck_text);
     add({"busiest link"}, Need::link, [](const RunTiming& t) {
-      return t.limited_by == Limit::link && !t.hottest_links.empty() ? t.hottest_links[0].link : "";
+      return t.limiting_link() != nullptr ? t.limiting_link()->link : "";
     });
     add({"imbalance", Align::right}, Need::imbalance, [](const RunTiming& t) {
       return t.imbalance
@@ -208,14 +205,10 @@ class RunTable {
 
   /// Rivals are set side by side.
   [[nodiscard]] Table current_table() const {
-    std::vector<Column> columns;
-    for (const Field& each : fields_) columns.push_back(each.column);
-    Table table(std::move(columns));
-    for (const std::vector<std::size_t>& group : contests_.groups) {
+    Table table(mapped(fields_, &Field::column));
+    for (const Rows& group : contests_.groups) {
       for (const std::size_t row : group) {
-        std::vector<std::string> cells;
-        for (const Field& each : fields_) cells.push_back(each.cells[row]);
-        table.add_row(std::move(cells));
+        table.add_row(mapped(fields_, [row](const Field& each) { return each.cells[row]; }));
       }
     }
     return table;

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/names.hpp"
-#include "core/table.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 #include "report/text/param_cells.hpp"
@@ -18,7 +18,7 @@ std::vector<std::string> scale_row(const ScalePoint& point, bool is_knee, Footno
   };
   return {grouped(point.gpus),
           grouped(point.dp),
-          (point.timing.approximate ? "~" : "") + to_text(point.timing.time),
+          time_text(point.timing),
           footnotes.mark(point.warnings),
           grouped(step.tokens_per_s),
           share(step.bubble),
@@ -32,12 +32,8 @@ std::vector<std::string> scale_row(const ScalePoint& point, bool is_knee, Footno
 }
 
 Table scale_table(const ScaleCurve& curve, Footnotes& footnotes) {
-  std::vector<Column> columns;
-  for (const char* title : {"GPUs", "dp", "step", "note", "tokens/s", "bubble", "serial", "jitter",
-                            "exposed", "interruptions", "goodput", "efficiency", ""}) {
-    columns.push_back({title, Align::right});
-  }
-  Table table(std::move(columns));
+  Table table = table_of({}, {"GPUs", "dp", "step", "note", "tokens/s", "bubble", "serial",
+                              "jitter", "exposed", "interruptions", "goodput", "efficiency", ""});
   for (std::size_t index = 0; index < curve.points.size(); ++index) {
     table.add_row(scale_row(curve.points[index], index == curve.knee, footnotes));
   }
@@ -57,7 +53,7 @@ std::string scale_notes(const ScaleCurve& curve) {
 }
 
 std::string curve_text(const ScaleCurve& curve, std::size_t width) {
-  const std::string label = printable(point_label(curve.variant, curve.params));
+  const std::string label = point_label(curve.variant, curve.params);
   std::string text = label.empty() ? "" : label + "\n\n";
   if (!curve.points.empty()) {
     Footnotes footnotes;
@@ -74,10 +70,7 @@ std::string curve_text(const ScaleCurve& curve, std::size_t width) {
 }  // namespace
 
 std::string scale_text(std::span<const ScaleCurve> curves, std::size_t width) {
-  std::string text;
-  for (const ScaleCurve& curve : curves)
-    text += (text.empty() ? "" : "\n") + curve_text(curve, width);
-  return text;
+  return joined(curves, "\n", [&](const ScaleCurve& curve) { return curve_text(curve, width); });
 }
 
 }  // namespace fabricsim

@@ -1,11 +1,12 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/names.hpp"
 #include "core/table.hpp"
-#include "report/data/json_array.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 
@@ -14,16 +15,11 @@ namespace {
 
 std::string partner_list(const std::map<Rank, Bytes>& partners) {
   constexpr std::size_t most_shown = 6;
-  std::string text;
-  std::size_t shown = 0;
-  for (const auto& partner : partners) {
-    if (shown == most_shown - 2 && partners.size() > most_shown) {
-      return fmt::format("{} and {} more", text,
-                         grouped(static_cast<double>(partners.size() - shown)));
-    }
-    text += fmt::format("{}{}", shown++ > 0 ? ", " : "", partner.first);
-  }
-  return text.empty() ? "-" : text;
+  if (partners.empty()) return "-";
+  auto ranks = mapped(partners, [](const auto& partner) { return std::to_string(partner.first); });
+  if (ranks.size() <= most_shown) return joined(ranks, ", ");
+  ranks.resize(most_shown - 2);
+  return joined(ranks, ", ") + " and " + count_text(partners.size() - ranks.size()) + " more";
 }
 
 std::string schedule_heading(const ScheduleSummary& schedule) {
@@ -53,7 +49,7 @@ std::string step_table(const ScheduleSummary& schedule) {
     const std::uint32_t last = load.first_step + load.steps - 1;
     table.add_row(
         {load.steps == 1 ? std::to_string(last) : fmt::format("{}-{}", load.first_step, last),
-         load.phase, partner_list(load.partners), grouped(static_cast<double>(load.messages)),
+         load.phase, partner_list(load.partners), count_text(load.messages),
          to_text(load.largest_message), std::to_string(load.max_hops), printable(load.busiest_link),
          fmt::format("{:.6g}", load.busiest_messages), to_text(load.busiest_bytes),
          to_text(load.busiest_time)});
@@ -123,7 +119,7 @@ std::string schedule_text(const ScheduleSummary& schedule) {
 }
 
 std::string schedules_json(const std::vector<ScheduleSummary>& schedules) {
-  return json_text({{"version", 1}, {"schedules", json_array(schedules, schedule_json)}}) + "\n";
+  return json_text({{"version", 1}, {"schedules", mapped(schedules, schedule_json)}}) + "\n";
 }
 
 }  // namespace fabricsim

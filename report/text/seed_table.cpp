@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "report/text/figures.hpp"
 #include "report/text/run_table_parts.hpp"
 
 namespace fabricsim {
@@ -26,13 +27,9 @@ std::string seed_table(std::span<const Result> results, Footnotes& footnotes) {
   std::vector<Column> columns = {{"variant"}};
   const Params& params = summaries[0].params;
   for (const Param& param : params) columns.push_back(param_column(param, params));
-  for (const char* title : {"seeds", "best", "median  ", "p95", "worst"}) {
-    columns.push_back({title, Align::right});
-  }
-
-  Table table(std::move(columns));
+  Table table = table_of(columns, {"seeds", "best", "median  ", "p95", "worst"});
   const Contests contests = contests_of_medians(results, summaries);
-  for (const std::vector<std::size_t>& group : contests.groups) {
+  for (const Rows& group : contests.groups) {
     for (const std::size_t row : group) {
       table.add_row(seed_row(summaries[row], contests.fastest[row], footnotes));
     }

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "core/lists.hpp"
+#include "core/names.hpp"
 #include "study/analysis/fabric_choice.hpp"
 #include "study/analysis/races.hpp"
 
@@ -19,18 +22,13 @@ std::vector<AgainstBaseline> against_baseline(std::span<const Result> results,
                                               const std::string& baseline) {
   std::vector<AgainstBaseline> compared(results.size());
   if (baseline.empty()) return compared;
-  const auto swept_values = [](const Result& result) {
-    std::string values;
-    for (const Param& param : result.params) values += param.json + '\n';
-    return values;
-  };
   std::map<std::string, const Result*> bases;
   for (const Result& result : results) {
-    if (result.variant == baseline) bases.emplace(swept_values(result), &result);
+    if (result.variant == baseline) bases.emplace(values_key(result.params), &result);
   }
   for (std::size_t row = 0; row < results.size(); ++row) {
     const Result& own = results[row];
-    const auto found = bases.find(swept_values(own));
+    const auto found = bases.find(values_key(own.params));
     if (found == bases.end()) continue;
     const Result& base = *found->second;
     if (!own.timing || !own.subject || !base.timing || !base.subject) continue;
@@ -72,6 +70,38 @@ std::vector<VariantRatios> variant_ratios(const Grid& grid, const std::string& b
   }
   std::erase_if(variants, [](const VariantRatios& ratios) { return ratios.compared == 0; });
   return variants;
+}
+
+Warnings warnings_of(const Result& result, const AgainstBaseline& compared) {
+  Warnings warnings = result.warnings;
+  if (!result.timing) return warnings;
+  const std::vector<std::string>& unfitted = result.timing->unfitted;
+  if (!unfitted.empty()) {
+    const std::vector<std::string_view> tiers(unfitted.begin(), unfitted.end());
+    warnings.push_back({"unfitted", "the profile never measured the " + list_names(tiers, "and") +
+                                        " links, so their stated rates are taken on trust"});
+  }
+  std::vector<std::string_view> untimed;
+  for (const Candidate& candidate : result.candidates) {
+    if (!is_settled(candidate.status)) untimed.emplace_back(candidate.algorithm);
+  }
+  if (!untimed.empty()) {
+    warnings.push_back(
+        {"untimed-candidates",
+         list_names(untimed, "and") +
+             " could not be simulated, and may be faster than the algorithm chosen"});
+  }
+  if (compared.other_work) {
+    warnings.push_back(
+        {"other-work", "the baseline does other work, so a speed-up over it would mean nothing"});
+  }
+  return warnings;
+}
+
+std::string warning_codes(const Warnings& warnings, std::string_view joint) {
+  std::set<std::string> seen;
+  return joined(warnings, joint,
+                [&](const Warning& of) { return seen.insert(of.code).second ? of.code : ""; });
 }
 
 }  // namespace fabricsim

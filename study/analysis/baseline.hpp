@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "study/analysis/grid.hpp"
@@ -44,5 +45,12 @@ struct VariantRatios {
 /// In the study's order, without the variants that could be compared nowhere.
 [[nodiscard]] std::vector<VariantRatios> variant_ratios(const Grid& grid,
                                                         const std::string& baseline);
+
+/// All that a run's numbers should be shown with: its own warnings, and those that follow from its
+/// other fields and from its baseline.
+[[nodiscard]] Warnings warnings_of(const Result& result, const AgainstBaseline& compared = {});
+
+/// Each code once, in their order.
+[[nodiscard]] std::string warning_codes(const Warnings& warnings, std::string_view joint);
 
 }  // namespace fabricsim

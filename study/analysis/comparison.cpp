@@ -2,40 +2,17 @@
 
 #include <algorithm>
 #include <map>
-#include <string_view>
+#include <numeric>
 
 #include "study/analysis/races.hpp"
 
 namespace fabricsim {
 namespace {
 
-constexpr std::string_view seed_key = "model.seed";
-
-/// Positions of the results, grouped by `name`, in the order in which each name first appears.
-template <class Name>
-std::vector<std::vector<std::size_t>> grouped_by(std::span<const Result> results, Name name) {
-  std::vector<std::vector<std::size_t>> groups;
-  std::map<std::string, std::size_t> positions;
-  for (std::size_t row = 0; row < results.size(); ++row) {
-    const auto [entry, fresh] = positions.emplace(name(results[row]), groups.size());
-    if (fresh) groups.emplace_back();
-    groups[entry->second].push_back(row);
-  }
-  return groups;
-}
-
-template <class Wanted>
-std::string values_of(const Params& params, Wanted wanted) {
-  std::string values;
-  for (const Param& param : params) values += wanted(param.key) ? param.json + '\n' : "";
-  return values;
-}
-
-void mark_fastest(std::span<const Result> results, const std::vector<std::size_t>& group,
-                  Contests& contests) {
+void mark_fastest(std::span<const Result> results, const Rows& group, Contests& contests) {
   if (group.size() == 1) return;
   // Variants may change the work itself, and only the same work is compared.
-  std::vector<std::vector<std::size_t>> by_work;
+  std::vector<Rows> by_work;
   bool decided = true;
   for (const std::size_t row : group) {
     if (standing_of(results[row]) == Standing::unknown) decided = false;
@@ -52,8 +29,9 @@ void mark_fastest(std::span<const Result> results, const std::vector<std::size_t
   const auto ranks = [&](std::size_t row) {
     return results[row].subject.value_or(Subject()).ranks;
   };
-  for (const std::vector<std::size_t>& rows : by_work) {
+  for (const Rows& rows : by_work) {
     if (!decided || (rows.size() == 1 && by_work.size() > 1)) continue;
+    contests.any_fastest = true;
     const Duration least = time(std::ranges::min(rows, {}, time));
     for (const std::size_t row : rows) {
       contests.fastest[row] = time(row) <= least * (1 + 1e-9);
@@ -64,8 +42,27 @@ void mark_fastest(std::span<const Result> results, const std::vector<std::size_t
 
 }  // namespace
 
-bool Contests::any_fastest() const {
-  return std::find(fastest.begin(), fastest.end(), true) != fastest.end();
+std::vector<Rows> rows_by(std::span<const Result> results,
+                          const std::function<std::string(const Result&)>& name) {
+  std::vector<Rows> groups;
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    const auto [entry, fresh] = positions.emplace(name(results[row]), groups.size());
+    if (fresh) groups.emplace_back();
+    groups[entry->second].push_back(row);
+  }
+  return groups;
+}
+
+std::vector<Rows> rows_by_bottleneck(std::span<const Result> results) {
+  std::vector<Rows> groups = rows_by(results, [](const Result& result) -> std::string {
+    if (!result.timing) return "";
+    const LinkLoad* const link = result.timing->limiting_link();
+    return std::string(name_of(result.timing->limited_by)) + (link == nullptr ? "" : link->tier);
+  });
+  std::erase_if(groups, [&](const Rows& rows) { return !results[rows[0]].timing; });
+  std::ranges::stable_sort(groups, std::greater(), std::ranges::size);
+  return groups;
 }
 
 Contests find_contests(std::span<const Result> results) {
@@ -74,35 +71,33 @@ Contests find_contests(std::span<const Result> results) {
   for (const Factor& factor : grid.factors()) {
     if (factor.contested || factor.is_variant()) contests.choices.push_back(factor.key);
   }
-  const auto is_given = [&](std::string_view key) {
-    return std::ranges::find(contests.choices, key) == contests.choices.end();
-  };
-  contests.groups =
-      grouped_by(results, [&](const Result& result) { return values_of(result.params, is_given); });
+  contests.groups = rows_by(results, [&](const Result& result) {
+    return values_key(std::accumulate(contests.choices.begin(), contests.choices.end(),
+                                      result.params, without_key));
+  });
   for (const auto& group : contests.groups) mark_fastest(results, group, contests);
   return contests;
 }
 
 std::vector<SeedSummary> summarize_seeds(std::span<const Result> results) {
-  const auto is_seed = [](const Param& param) { return param.key == seed_key; };
-  if (results.empty() || std::ranges::none_of(results.front().params, is_seed)) return {};
-  const auto all_but_seed = [](const Result& result) {
-    return values_of(result.params, [](std::string_view key) { return key != seed_key; }) +
-           result.variant;
+  const std::string seed = "model.seed";
+  if (results.empty() || std::ranges::count(results[0].params, seed, &Param::key) == 0) return {};
+  const auto all_but_seed = [&](const Result& result) {
+    return values_key(without_key(result.params, seed)) + result.variant;
   };
 
   std::vector<SeedSummary> summaries;
-  for (const std::vector<std::size_t>& group : grouped_by(results, all_but_seed)) {
+  for (const Rows& group : rows_by(results, all_but_seed)) {
     std::vector<Duration> times;
     for (const std::size_t row : group) {
       if (const auto& timing = results[row].timing) times.push_back(timing->time);
     }
     const std::size_t count = times.size();
-    SeedSummary& summary = summaries.emplace_back(SeedSummary{
-        results[group[0]].variant, results[group[0]].params, count, group.size() - count});
+    SeedSummary& summary = summaries.emplace_back(
+        SeedSummary{results[group[0]].variant, without_key(results[group[0]].params, seed), count,
+                    group.size() - count});
     summary.row =
         std::ranges::max(group, {}, [&](std::size_t row) { return standing_of(results[row]); });
-    std::erase_if(summary.params, is_seed);
     if (count == 0) continue;
     std::sort(times.begin(), times.end());
     summary.least = times.front();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,17 +10,26 @@
 
 namespace fabricsim {
 
+/// Positions in a list of results.
+using Rows = std::vector<std::size_t>;
+
+/// The rows that have each `name`, in the order in which the names first appear.
+[[nodiscard]] std::vector<Rows> rows_by(std::span<const Result> results,
+                                        const std::function<std::string(const Result&)>& name);
+
+/// The finished runs by their limit and the tier of their limiting link, the commonest first.
+[[nodiscard]] std::vector<Rows> rows_by_bottleneck(std::span<const Result> results);
+
 /// Runs that solve one problem in different ways, as the table of runs sets them side by side.
 struct Contests {
   std::vector<std::string> choices;  ///< What differs within one: "variant" and swept keys
-  std::vector<std::vector<std::size_t>> groups;  ///< Positions in `results`; each is in one
+  std::vector<Rows> groups;          ///< Each row is in one
   /// Like `results`. False for a run with no rival, or with one whose time is unknown.
   std::vector<bool> fastest;
   bool any_undecided = false;    ///< Some group has no fastest, for want of a rival's time
   bool any_other_work = false;   ///< Some group holds runs that are not each other's rivals
   bool any_other_scale = false;  ///< Some rivals differ in their ranks, as training steps may
-
-  [[nodiscard]] bool any_fastest() const;
+  bool any_fastest = false;
 };
 
 /// The choices are the variants and the contested factors.

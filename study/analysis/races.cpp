@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -47,17 +49,14 @@ class RaceBuilder {
     for (const auto& [given, rivals] : entries_) {
       Race race{given};
       for (const auto& [rival, tunings] : rivals) {
-        std::vector<Entrant> medians;
-        for (const auto& [tuning, seeds] : tunings) medians.push_back(median_entrant(seeds));
-        const Entrant best = best_entrant(medians);
+        const Entrant best = best_entrant(
+            mapped(tunings, [](const auto& tuning) { return median_entrant(tuning.second); }));
         (best.standing == Standing::finished ? race.finished : race.unfinished).push_back(best);
         if (best.standing == Standing::unknown) race.decided = false;
       }
       std::ranges::stable_sort(race.finished, {}, &Entrant::time);
       for (const Entrant& entrant : race.finished) {
-        if (!same_work(run_of(grid_, entrant), run_of(grid_, race.finished[0]))) {
-          race.decided = false;
-        }
+        race.decided &= same_work(run_of(grid_, entrant), run_of(grid_, race.finished[0]));
       }
       races.push_back(std::move(race));
     }

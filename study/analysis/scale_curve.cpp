@@ -6,7 +6,7 @@
 
 #include "core/format.hpp"
 #include "fabrics/build.hpp"
-#include "study/analysis/run_warnings.hpp"
+#include "study/analysis/baseline.hpp"
 #include "study/run/run_point.hpp"
 #include "workloads/training/plan.hpp"
 
@@ -15,9 +15,8 @@ namespace {
 
 std::vector<std::uint32_t> sizes_to_scale(const Scenario& scenario) {
   if (!std::holds_alternative<TrainingSpec>(scenario.workload.kind)) {
-    throw KeyError("workload",
-                   "scale needs workload.training; to scale a single collective, sweep "
-                   "workload.ranks and use run");
+    throw KeyError("workload", "scale needs workload.training",
+                   "to scale a single collective, sweep workload.ranks and use run");
   }
   TrainingSpec spec = std::get<TrainingSpec>(scenario.workload.kind);
   spec.fills_fabric = true;
@@ -39,10 +38,9 @@ Scenario with_replicas(Scenario scenario, std::uint32_t dp) {
 
 /// Throws the KeyError that scale_curve() would, without simulating.
 void check_scalable(const Scenario& scenario) {
-  const std::vector<std::uint32_t> sizes = sizes_to_scale(scenario);
+  const Scenario largest = with_replicas(scenario, sizes_to_scale(scenario).back());
   const std::unique_ptr<Fabric> fabric = build_fabric(scenario.fabric);
-  within_field("workload",
-               [&] { check_jobs(with_replicas(scenario, sizes.back()).workload, *fabric); });
+  within_field("workload", [&] { check_jobs(largest.workload, *fabric); });
 }
 
 class KneeSearch {

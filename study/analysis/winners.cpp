@@ -46,8 +46,8 @@ std::optional<Bytes> crossing(const Grid& grid, std::size_t axis,
 }
 
 /// A rival keeps the lead through ties, until a race that it does not win.
-std::vector<Crossover> crossovers_of(const Grid& grid, std::size_t axis, const RaceList& races) {
-  std::vector<Crossover> crossovers;
+std::vector<Bytes> crossovers_of(const Grid& grid, std::size_t axis, const RaceList& races) {
+  std::vector<Bytes> crossovers;
   std::vector<Rival> leaders;  // The winners of every race from `since` on
   std::size_t since = 0;
   for (std::size_t at = 0; at < races.size(); ++at) {
@@ -62,9 +62,7 @@ std::vector<Crossover> crossovers_of(const Grid& grid, std::size_t axis, const R
           leaders, {}, [&](const Rival& rival) { return races[at - 1]->find(rival)->time; });
       const Rival& after = races[at]->finished[0].rival;
       const auto reign = std::span(races).subspan(since, at + 1 - since);
-      if (const auto size = crossing(grid, axis, reign, before, after)) {
-        crossovers.push_back({before, after, *size});
-      }
+      if (const auto size = crossing(grid, axis, reign, before, after)) crossovers.push_back(*size);
     }
     leaders = winners;
     since = at;

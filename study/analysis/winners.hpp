@@ -14,19 +14,13 @@ struct Wins {
   std::vector<const Race*> races;
 };
 
-/// The size at which the lead passes from one rival to another.
-struct Crossover {
-  Rival before;
-  Rival after;
-  Bytes size;
-};
-
 /// Races that differ only along the grid's axis.
 struct Series {
   Position given;            ///< With the axis left open
   std::vector<Wins> reigns;  ///< Each of consecutive races, in the order of the axis
-  /// Along a size, and never across an undecided race, where the lead may change more than once.
-  std::vector<Crossover> crossovers;
+  /// The sizes at which the lead passes from one rival to another. There is none across an
+  /// undecided race, where it may pass more than once.
+  std::vector<Bytes> crossovers;
 };
 
 /// What wins where. It refers to the races.

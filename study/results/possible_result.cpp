@@ -68,10 +68,9 @@ std::optional<Result> possible_result(const nlohmann::ordered_json& json) {
   const ResultJson read = result_json(result);
   if (!was_read_exactly(json, read) || !figures_in_range(read, "")) return std::nullopt;
   if (result.timing && json.at("method") != read.at("method")) return std::nullopt;
-  if (result.subject && !counts_agree(*result.subject)) return std::nullopt;
-  if (result.subject && result.timing && !times_agree(*result.timing, result.subject->size)) {
-    return std::nullopt;
-  }
+  if (!result.subject) return result;
+  if (!counts_agree(*result.subject)) return std::nullopt;
+  if (result.timing && !times_agree(*result.timing, result.subject->size)) return std::nullopt;
   return result;
 }
 

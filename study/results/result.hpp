@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +24,15 @@ inline constexpr std::array<std::string_view, 4> status_names = {"ok", "unreacha
                                                                  "failed"};
 
 /// Of a run that the error ended.
-[[nodiscard]] Status status_of(ErrorCode code);
+[[nodiscard]] constexpr Status status_of(ErrorCode code) {
+  if (code == ErrorCode::bad_input || code == ErrorCode::refused) return Status::refused;
+  return code == ErrorCode::unreachable ? Status::unreachable : Status::failed;
+}
+
+/// A refusal or a failure may be down to the machine.
+[[nodiscard]] constexpr bool is_settled(Status status) {
+  return status == Status::ok || status == Status::unreachable;
+}
 
 /// What most of a run's time goes to.
 enum class Limit : std::uint8_t { link, latency, compute };
@@ -108,6 +118,11 @@ struct RunTiming {
   std::optional<Imbalance> imbalance;
   std::optional<TrainingResult> training;
   std::optional<Reliability> reliability;
+
+  /// The busiest link; null unless the links are the limit.
+  [[nodiscard]] const LinkLoad* limiting_link() const {
+    return limited_by == Limit::link && !hottest_links.empty() ? hottest_links.data() : nullptr;
+  }
 };
 
 /// One row of a study.
@@ -125,9 +140,18 @@ struct Result {
   /// Refused for what its scenario says, so that no machine could run it.
   bool invalid = false;
 
-  /// Whether running it again could only repeat it. A refusal or a failure, even of one candidate,
-  /// may be down to the machine.
-  [[nodiscard]] bool is_final() const;
+  /// Whether running it again could only repeat it.
+  [[nodiscard]] bool is_final() const {
+    return is_settled(status) && std::ranges::all_of(candidates, is_settled, &Candidate::status);
+  }
+};
+
+/// What `run` prints.
+struct RunOutput {
+  std::string name;      ///< The study's
+  std::string baseline;  ///< A variant, or empty
+  std::span<const Result> results;
+  bool whole = true;  ///< False for one shard or a stopped study, where the fastest is not known
 };
 
 }  // namespace fabricsim

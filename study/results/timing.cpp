@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <variant>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -42,13 +44,10 @@ std::vector<LinkLoad> hottest_links(const Fabric& fabric, const Outcome& outcome
     hottest.insert(std::upper_bound(hottest.begin() + 1, hottest.end(), link, busier), link);
     if (hottest.size() > listed) hottest.pop_back();
   }
-  std::vector<LinkLoad> loads;
-  loads.reserve(hottest.size());
-  for (const LinkId link : hottest) {
-    loads.push_back({fabric.tier_names()[fabric.tier_of(link)], fabric.link_name(link),
-                     outcome.link_bytes[link], utilization_of(link, outcome)});
-  }
-  return loads;
+  return mapped(hottest, [&](LinkId link) {
+    return LinkLoad{fabric.tier_names()[fabric.tier_of(link)], fabric.link_name(link),
+                    outcome.link_bytes[link], utilization_of(link, outcome)};
+  });
 }
 
 }  // namespace

@@ -8,22 +8,6 @@
 namespace fabricsim {
 namespace {
 
-/// Passes on the progress of one of several simulations as a share of them all.
-class PartObserver : public Observer {
- public:
-  PartObserver(Observer* whole, std::size_t part, std::size_t parts)
-      : whole_(whole), part_(static_cast<double>(part)), parts_(static_cast<double>(parts)) {}
-
-  void progress(double share) override {
-    if (whole_ != nullptr) whole_->progress((part_ + share) / parts_);
-  }
-
- private:
-  Observer* whole_;
-  double part_;
-  double parts_;
-};
-
 struct Attempt {
   Status status = Status::ok;
   std::string message;
@@ -88,10 +72,14 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
 
   Result result;
   const bool several = jobs.size() > 1;
+  ProgressListener part([&](double share) {
+    const auto done = static_cast<double>(result.candidates.size());
+    if (options.observer != nullptr)
+      options.observer->progress((done + share) / static_cast<double>(jobs.size()));
+  });
   const Job* chosen = nullptr;
   Attempt best;
   for (const Job& job : jobs) {
-    PartObserver part(options.observer, result.candidates.size(), jobs.size());
     Attempt tried = try_job(job, several ? &part : options.observer);
     if (several) {
       result.candidates.push_back({job.algorithm, job.protocol, tried.status, tried.outcome.time});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "input/scenario.hpp"
 #include "sim/simulate.hpp"
@@ -8,6 +9,17 @@
 #include "workloads/job.hpp"
 
 namespace fabricsim {
+
+/// An observer of progress alone.
+class ProgressListener : public Observer {
+ public:
+  explicit ProgressListener(std::function<void(double share)> hear) : hear_(std::move(hear)) {}
+
+  void progress(double share) override { hear_(share); }
+
+ private:
+  std::function<void(double)> hear_;
+};
 
 struct RunOptions {
   Engine engine = Engine::fast;

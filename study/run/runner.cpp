@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/memory.hpp"
+#include "core/parse.hpp"
 #include "input/input_files.hpp"
 #include "study/check.hpp"
 #include "study/results/result_json.hpp"
@@ -15,22 +16,6 @@
 
 namespace fabricsim {
 namespace {
-
-class ProgressRelay : public Observer {
- public:
-  explicit ProgressRelay(const TaskLink& link) : link_(link) {}
-
-  void progress(double share) override {
-    const auto now = std::chrono::steady_clock::now();
-    if (now - last_ < std::chrono::milliseconds(100)) return;
-    last_ = now;
-    link_.progress(share);
-  }
-
- private:
-  const TaskLink& link_;
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
 
 class Runner {
  public:
@@ -84,7 +69,12 @@ class Runner {
   }
 
   [[nodiscard]] Result simulated(std::size_t index, const TaskLink& link) const {
-    ProgressRelay relay(link);
+    ProgressListener relay([&link, last = std::chrono::steady_clock::now()](double share) mutable {
+      const auto now = std::chrono::steady_clock::now();
+      if (now - last < std::chrono::milliseconds(100)) return;
+      last = now;
+      link.progress(share);
+    });
     const RunOptions run_options{.engine = options_.engine,
                                  .observer = options_.progress ? &relay : nullptr,
                                  .reserve = [&link](Bytes memory) { link.reserve(memory); }};
@@ -157,6 +147,30 @@ class Runner {
 };
 
 }  // namespace
+
+Shard Shard::parse(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  try {
+    const Shard shard{parse_count(text.substr(0, slash)), parse_count(text.substr(slash + 1))};
+    if (slash != std::string_view::npos && shard.index < shard.count) return shard;
+  } catch (const InputError&) {
+  }
+  throw InputError("--shard: " + in_quotes(text) +
+                   " is not I/N with I from 0 to N-1; four shards are 0/4, 1/4, 2/4 and 3/4");
+}
+
+std::vector<std::size_t> Shard::points(const Study& study) const {
+  // Where there is enough to share out, a point stays with its baseline, for its speed-up.
+  const std::size_t sweep_size = study.size() / std::max<std::size_t>(study.variants().size(), 1);
+  const bool keep_variants = !study.baseline().empty() && sweep_size >= count;
+  std::vector<std::size_t> mine;
+  for (std::size_t point = 0; point < study.size(); ++point) {
+    const std::size_t position = keep_variants ? point % sweep_size : point;
+    // Each round starts one shard later, or one shard could get all of the largest size.
+    if ((position + position / count) % count == index) mine.push_back(point);
+  }
+  return mine;
+}
 
 StudyRun run_study(const Study& study, const StudyOptions& options) {
   require_a_valid_point(study);

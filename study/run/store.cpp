@@ -8,6 +8,7 @@
 #include <spdlog/spdlog.h>
 
 #include "core/files.hpp"
+#include "core/lists.hpp"
 #include "core/version.hpp"
 #include "input/input_files.hpp"
 #include "input/scenario.hpp"
@@ -117,9 +118,8 @@ Manifest read_manifest(const std::string& folder) {
   const std::string path = manifest_path(folder);
   const std::optional<StoredJson> json = read_json(path);
   if (!json) {
-    throw InputError(folder +
-                     " holds no readable study.json; give a folder that `fabricsim run "
-                     "--out` wrote");
+    throw InputError(folder + " holds no readable study.json",
+                     "give a folder that `fabricsim run --out` wrote");
   }
   try {
     if (json->at("version") != store_version) {
@@ -138,8 +138,8 @@ Manifest read_manifest(const std::string& folder) {
   throw InputError(path + " is damaged; run the scenario again with --out to repair it");
 }
 
-void load_results(Manifest& manifest) {
-  StoredStudy& stored = manifest.stored;
+StoredStudy with_results(const Manifest& manifest) {
+  StoredStudy stored = manifest.stored;
   for (std::size_t index = 0; index < manifest.keys.size(); ++index) {
     std::optional<Result> best;
     for (const std::string& folder : manifest.folders) {
@@ -153,6 +153,7 @@ void load_results(Manifest& manifest) {
       stored.missing.push_back(index);
     }
   }
+  return stored;
 }
 
 }  // namespace
@@ -214,12 +215,7 @@ std::vector<StoredStudy> load_stored(const std::vector<std::string>& folders) {
       same->folders.push_back(folder);
     }
   }
-  std::vector<StoredStudy> studies;
-  for (Manifest& manifest : manifests) {
-    load_results(manifest);
-    studies.push_back(std::move(manifest.stored));
-  }
-  return studies;
+  return mapped(manifests, with_results);
 }
 
 void label_result(Result& result, const Study& study, std::size_t index) {

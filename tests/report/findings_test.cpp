@@ -175,7 +175,7 @@ TEST_CASE("a crossover is found through a tie, on either side of it") {
   const Series series = find_winners(grid, races).series.at(0);
   CHECK(series.reigns.at(1).winners.size() == 2);
   REQUIRE(series.crossovers.size() == 1);
-  CHECK(series.crossovers[0].size == near(1_KiB * meeting));
+  CHECK(series.crossovers[0] == near(1_KiB * meeting));
 }
 
 TEST_CASE("a fabric must keep up under every condition, with its best software under each") {

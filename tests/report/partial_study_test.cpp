@@ -7,7 +7,7 @@
 #include "study/analysis/baseline.hpp"
 #include "study/analysis/winners.hpp"
 #include "study/run/run_point.hpp"
-#include "study/run/shard.hpp"
+#include "study/run/runner.hpp"
 #include "tests/support/catch.hpp"
 
 namespace fabricsim {
@@ -74,9 +74,8 @@ std::size_t check_winners_agree(const Grid& part, const Grid& whole) {
   const Winners found = find_winners(part, races);
   const Winners truth = find_winners(whole, true_races);
   for (std::size_t series = 0; series < found.series.size(); ++series) {
-    for (const Crossover& crossover : found.series[series].crossovers) {
-      CHECK(std::ranges::count(truth.series.at(series).crossovers, crossover.size,
-                               &Crossover::size) == 1);
+    for (const Bytes size : found.series[series].crossovers) {
+      CHECK(std::ranges::count(truth.series.at(series).crossovers, size) == 1);
     }
   }
   return named;

@@ -46,10 +46,6 @@ bool has_transferbench_corner(std::string_view text) {
 
 }  // namespace
 
-bool is_rocm_matrix(std::string_view text) {
-  return contains(text, "copy peak bandwidth") && contains(text, "D/D");
-}
-
 void read_rocm_matrix(Log& log) {
   const auto is_title = [](const LogLine& line) {
     return line.has("copy peak bandwidth") && !line.has("Executor");
@@ -60,13 +56,11 @@ void read_rocm_matrix(Log& log) {
   }
 }
 
-bool is_rocm_sweep(std::string_view text) { return contains(text, "directional Benchmark Result"); }
-
 void read_rocm_sweep(Log& log) {
   const LogLine& line = log.line();
   std::vector<RocmSweep> sweeps;
   while (log.next()) {
-    if (is_rocm_sweep(line.text)) {
+    if (line.has("directional Benchmark Result")) {
       sweeps.push_back({line.number, line.has("Bidirectional") ? 2.0 : 1.0});
     } else if (!sweeps.empty()) {
       sweeps.back().read(line);
@@ -81,10 +75,6 @@ void read_rocm_sweep(Log& log) {
                     "profile describes the links between GPUs");
     }
   }
-}
-
-bool is_transferbench(std::string_view text) {
-  return has_transferbench_corner(text) || contains(text, "TransferBench v");
 }
 
 void read_transferbench(Log& log) {

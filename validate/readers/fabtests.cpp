@@ -15,8 +15,6 @@ std::optional<Bytes> fabtests_size(std::string_view word) {
 
 }  // namespace
 
-bool is_fabtests(std::string_view text) { return contains(text, "usec/xfer"); }
-
 void read_fabtests(Log& log) {
   const LogLine& line = log.line();
   // libfabric's ping-pong tests print the same table, with half a round trip for each transfer.

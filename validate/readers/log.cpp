@@ -74,6 +74,18 @@ std::optional<std::uint64_t> to_whole_number(std::string_view word) {
   return parse_whole_word<std::uint64_t>(word);
 }
 
+Words option_values(WordSpan words, const Words& flags) {
+  Words values;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const auto flag =
+        std::ranges::find_if(flags, [&](auto of) { return words[at].starts_with(of); });
+    if (flag == flags.end()) continue;
+    const bool apart = words[at] == *flag && at + 1 < words.size();
+    values.push_back(apart ? words[at + 1] : words[at].substr(flag->size()));
+  }
+  return values;
+}
+
 std::optional<std::size_t> LogLine::find(std::string_view word) const {
   const auto found = std::ranges::find(words, word);
   if (found == words.end()) return std::nullopt;

@@ -82,4 +82,7 @@ class Log {
 /// The whole of `word` as digits.
 [[nodiscard]] std::optional<std::uint64_t> to_whole_number(std::string_view word);
 
+/// The values of an option that is written "-m 4" or "-m4", under any of its `flags`.
+[[nodiscard]] Words option_values(WordSpan words, const Words& flags);
+
 }  // namespace fabricsim

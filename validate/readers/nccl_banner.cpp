@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -10,18 +11,8 @@ namespace {
 constexpr std::array<std::string_view, 5> unmodelled_programs = {"gather", "scatter", "hypercube",
                                                                  "alltoallv", "all_reduce_bias"};
 
-/// Whether an option, written "-m 4", "-m4" or "--agg_iters=4", is above its usual value.
-bool option_above(WordSpan words, std::string_view letter, std::string_view name, double usual) {
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    std::string_view value;
-    if (words[at] == letter || words[at] == name) {
-      if (at + 1 < words.size()) value = words[at + 1];
-    } else if (words[at].starts_with(letter)) {
-      value = words[at].substr(letter.size());
-    }
-    if (to_number(value).value_or(usual) > usual) return true;
-  }
-  return false;
+bool any_above(const Words& values, double usual) {
+  return std::ranges::any_of(values, [&](auto value) { return to_number(value) > usual; });
 }
 
 }  // namespace
@@ -43,9 +34,9 @@ std::optional<NcclTable::Banner> nccl_banner_in(const LogLine& line) {
       if (banner) continue;
       const WordSpan options = WordSpan(words).subspan(at + 1);
       banner = {std::string(program),
-                {.aggregated = option_above(options, "-m", "--agg_iters", 1),
-                 .blocking = option_above(options, "-z", "--blocking", 0),
-                 .graph = option_above(options, "-G", "--cudagraph", 0)}};
+                {.aggregated = any_above(option_values(options, {"-m", "--agg_iters"}), 1),
+                 .blocking = any_above(option_values(options, {"-z", "--blocking"}), 0),
+                 .graph = any_above(option_values(options, {"-G", "--cudagraph"}), 0)}};
     }
   }
   return banner;

@@ -125,11 +125,6 @@ class RcclRows {
 
 }  // namespace
 
-bool is_nccl_tests_json(std::string_view text) {
-  return contains(text, "\"args\"") &&
-         (contains(text, "\"alg_bw\"") || contains(text, "\"nccl_version\""));
-}
-
 void read_nccl_tests_json(Log& log) {
   for_each_json_document(log, "\"args\"", [&](const nlohmann::json& run, std::size_t line) {
     if (!run.contains("results") && !run.contains("nccl_version")) return;
@@ -144,10 +139,6 @@ void read_nccl_tests_json(Log& log) {
     }
     add_nccl_table(std::move(table), log);
   });
-}
-
-bool is_rccl_tests_json(std::string_view text) {
-  return contains(text, "\"algBw\"") && contains(text, "\"busBw\"");
 }
 
 /// Some versions write one list of rows, and others a row to a line.

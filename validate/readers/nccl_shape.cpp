@@ -10,23 +10,20 @@
 namespace fabricsim {
 namespace {
 
-std::optional<JobShape> shape_of_whole_list(const NcclTable& table, const Log& log) {
-  std::map<std::string, std::uint32_t> hosts;
-  for (const auto& [rank, listed] : table.ranks) ++hosts[listed.host];
-  const std::uint32_t first = hosts.begin()->second;
-  if (std::ranges::any_of(hosts, [&](const auto& host) { return host.second != first; })) {
-    log.fail(table.line, "the nodes hold unequal numbers of ranks; measure with as many on each");
-  }
-  return JobShape{static_cast<std::uint32_t>(hosts.size()), first};
-}
-
 std::optional<JobShape> shape_from_ranks(const NcclTable& table, Collective collective,
                                          const Log& log) {
   if (table.ranks.empty()) return std::nullopt;
   const auto& [last_rank, last] = *table.ranks.rbegin();
   if (!table.agrees_with_busbw(collective, last_rank + 1)) return std::nullopt;
   if (table.ranks.size() == last_rank + 1) {
-    return table.ranks_elided ? std::nullopt : shape_of_whole_list(table, log);
+    if (table.ranks_elided) return std::nullopt;
+    std::map<std::string, std::uint32_t> hosts;
+    for (const auto& [rank, listed] : table.ranks) ++hosts[listed.host];
+    const std::uint32_t first = hosts.begin()->second;
+    if (std::ranges::any_of(hosts, [&](const auto& host) { return host.second != first; })) {
+      log.fail(table.line, "the nodes hold unequal numbers of ranks; measure with as many on each");
+    }
+    return JobShape{static_cast<std::uint32_t>(hosts.size()), first};
   }
   // The middle of the list is missing, but its last rank has the last device of a node.
   if (last.device == 0 || last.device > last_rank || (last_rank + 1) % (last.device + 1) != 0) {

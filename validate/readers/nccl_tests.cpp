@@ -95,11 +95,8 @@ class NcclTestsReader {
   /// counts for less, and one among its rows for nothing.
   void note_banner(const NcclTable::Banner& banner) {
     constexpr std::size_t most_kept = 16;
-    if (table_.line == 0 && !has_started()) {
-      table_.banners.insert(table_.banners.begin(), banner);
-    } else {
-      next_banners_.insert(next_banners_.begin(), banner);
-    }
+    auto& banners = table_.line == 0 && !has_started() ? table_.banners : next_banners_;
+    banners.insert(banners.begin(), banner);
     if (next_banners_.size() > most_kept) next_banners_.pop_back();
     if (table_.banners.size() > most_kept) table_.banners.pop_back();
   }
@@ -176,7 +173,7 @@ class NcclTestsReader {
 
   void read_headings() {
     if (!table_.samples.empty() || has_verdict_) finish_table();
-    if (sibling_) adopt_sibling();
+    adopt_sibling();
     ++tables_;
     stray_rows_ = false;
     table_.line = line_.number;
@@ -186,7 +183,7 @@ class NcclTestsReader {
   }
 
   void adopt_sibling() {
-    if (table_.banners.empty()) table_ = std::move(*sibling_);
+    if (sibling_ && table_.banners.empty()) table_ = std::move(*sibling_);
     sibling_.reset();
   }
 
@@ -216,7 +213,7 @@ class NcclTestsReader {
     if (starts_again && (has_verdict_ || !next_banners_.empty())) {
       // Another run, in a log that was filtered of its headings.
       finish_table();
-      if (sibling_) adopt_sibling();
+      adopt_sibling();
       table_.line = line_.number;
     }
     if (table_.samples.empty()) {

@@ -41,8 +41,6 @@ PairMatrix last_matrix_of(const nlohmann::json& test, std::size_t line) {
 
 }  // namespace
 
-bool is_nvbandwidth(std::string_view text) { return contains(text, "GPU(column)"); }
-
 void read_nvbandwidth(Log& log) {
   bool in_pair_test = true;
   const std::vector<PairMatrix> matrices = read_numbered_matrices(log, [&](const LogLine& line) {
@@ -82,10 +80,6 @@ void read_nvbandwidth_json(Log& log) {
     }
   });
   if (!found) log.leave_out(0, std::string(no_pair_test));
-}
-
-bool is_cuda_p2p_test(std::string_view text) {
-  return contains(text, "P2P=Enabled") || contains(text, "P2P=Disabled");
 }
 
 void read_cuda_p2p_test(Log& log) {

@@ -20,15 +20,8 @@ struct OsuTable {
 
 /// From an echoed "srun -N2" or "srun --nodes=2"; 0 if there is none.
 std::uint64_t nodes_of_srun(const LogLine& line) {
-  for (std::size_t at = 0; at < line.words.size(); ++at) {
-    for (const std::string_view flag : {"--nodes=", "--nodes", "-N"}) {
-      if (!line.words[at].starts_with(flag)) continue;
-      const std::string_view joined = line.words[at].substr(flag.size());
-      const bool apart = joined.empty() && at + 1 < line.words.size();
-      return to_whole_number(apart ? line.words[at + 1] : joined).value_or(0);
-    }
-  }
-  return 0;
+  const Words counts = option_values(line.words, {"--nodes=", "--nodes", "-N"});
+  return counts.empty() ? 0 : to_whole_number(counts[0]).value_or(0);
 }
 
 /// The words between "MPI" or "MPI-CUDA" and "Test": "Bandwidth", "Allreduce Latency".
@@ -94,8 +87,6 @@ void read_osu_row(OsuTable& table, const Log& log) {
 }
 
 }  // namespace
-
-bool is_osu(std::string_view text) { return contains(text, "OSU MPI"); }
 
 void read_osu(Log& log) {
   const LogLine& line = log.line();

@@ -2,6 +2,7 @@
 #include <map>
 #include <string>
 
+#include "core/lists.hpp"
 #include "validate/readers/readers.hpp"
 
 namespace fabricsim {
@@ -11,9 +12,7 @@ namespace {
 using TimeBySize = std::map<Bytes, Duration>;
 
 std::vector<Sample> samples_of(const TimeBySize& times) {
-  std::vector<Sample> samples;
-  for (const auto& [size, time] : times) samples.push_back({size, time});
-  return samples;
+  return mapped(times, [](const auto& of) { return Sample{of.first, of.second}; });
 }
 
 /// Reads and atomics are timed there and back; for writes and sends perftest halves the time.
@@ -167,16 +166,7 @@ std::vector<PerftestFields> perftest_reports(Log& log) {
 
 }  // namespace
 
-bool is_perftest(std::string_view text) {
-  return contains(text, "#bytes") && contains(text, "#iterations");
-}
-
 void read_perftest(Log& log) { PerftestReader(log).read(); }
-
-bool is_perftest_json(std::string_view text) {
-  return contains(text, "test_info") && contains(text, "results") &&
-         (contains(text, "MsgSize") || contains(text, "Connection_type"));
-}
 
 /// The keys are those of perftest's src/perftest_parameters.c.
 void read_perftest_json(Log& log) {

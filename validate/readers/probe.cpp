@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/lists.hpp"
 #include "hwprobe/results.hpp"
 #include "validate/readers/readers.hpp"
 #include "validate/statistics.hpp"
@@ -10,20 +11,12 @@
 namespace fabricsim {
 namespace {
 
-/// The times of several pairs or NICs, of which the median at each size is used.
-class PooledTimes {
- public:
-  void add(Bytes size, Duration time) { times_[size].push_back(time); }
+/// The times of several pairs or NICs, by size.
+using PooledTimes = std::map<Bytes, std::vector<Duration>>;
 
-  [[nodiscard]] std::vector<Sample> medians() const {
-    std::vector<Sample> samples;
-    for (const auto& [size, times] : times_) samples.push_back({size, median_of(times)});
-    return samples;
-  }
-
- private:
-  std::map<Bytes, std::vector<Duration>> times_;
-};
+std::vector<Sample> medians_of(const PooledTimes& times) {
+  return mapped(times, [](const auto& of) { return Sample{of.first, median_of(of.second)}; });
+}
 
 /// HIP copies up to 1 MiB with a kernel, at a rate of its own. The smallest still show the latency.
 bool shows_kernel_rate(const PeerResult& result, Bytes size) {
@@ -55,11 +48,11 @@ void add_probe_result(const PeerResult& result, Log& log) {
   for (const MeasuredTransfer* pair : pairs) {
     for (const PeerSample& sample : pair->samples) {
       if (pair->link == best && !shows_kernel_rate(result, sample.size)) {
-        times.add(sample.size, sample.time.median);
+        times[sample.size].push_back(sample.time.median);
       }
     }
   }
-  log.add_pair(Timed::message, false, times.medians(), warnings);
+  log.add_pair(Timed::message, false, medians_of(times), warnings);
 }
 
 void add_probe_result(const NetResult& result, Log& log) {
@@ -76,12 +69,12 @@ void add_probe_result(const NetResult& result, Log& log) {
   PooledTimes streams;
   for (const NetSeries& series : result.series) {
     for (const NetSample& sample : series.samples) {
-      if (sample.latency) messages.add(sample.size, sample.latency->median);
-      streams.add(sample.size, sample.stream.median);
+      if (sample.latency) messages[sample.size].push_back(sample.latency->median);
+      streams[sample.size].push_back(sample.stream.median);
     }
   }
-  log.add_pair(Timed::message, true, messages.medians(), warnings);
-  log.add_pair(Timed::stream, true, streams.medians(), warnings);
+  log.add_pair(Timed::message, true, medians_of(messages), warnings);
+  log.add_pair(Timed::stream, true, medians_of(streams), warnings);
 }
 
 }  // namespace

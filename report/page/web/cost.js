@@ -1,7 +1,7 @@
 // Cost against time, with the Pareto front and the fabric that the findings choose.
 /* exported costView */
 /* global Figure, PALETTE, linearAxis, logAxis, namePoints, formatCost, formatTime, formatPercent,
-   counted, groupBy */
+   counted, groupBy, extent */
 
 const MOST_NAMED_POINTS = 24;
 
@@ -16,8 +16,6 @@ function shadeBand({ctx, chartArea, scales}, fastest, share) {
 }
 
 function costScales(points) {
-  const extent = (values) =>
-    [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));
   const padded = ([least, most], margin) => {
     const pad = margin * Math.max(most - least, most / 5);
     return {min: Math.max(0, least - pad), max: most + pad};

@@ -1,11 +1,12 @@
 // Time, and bus bandwidth or tokens a second, against one factor.
 /* exported curvesView */
-/* global Figure, linearAxis, logAxis, seriesStyle, picker, groupBy, formatTime, formatRate,
-   formatCount, counted */
+/* global Figure, linearAxis, logAxis, valueAxis, seriesStyle, picker, groupBy, formatTime,
+   formatRate, formatCount, counted, algorithmText */
 
 const MOST_LINES = 16;
 
-const TIME = {id: "time", title: "Time", format: formatTime, of: (run) => run.time_s};
+const TIME = {id: "time", title: "Time", format: formatTime, logarithmic: true,
+  of: (run) => run.time_s};
 const BUS_BANDWIDTH =
   {id: "busbw", title: "Bus bandwidth", format: formatRate, of: (run) => run.busbw_bytes_per_s};
 const TOKEN_RATE = {id: "tokens", title: "Tokens a second", format: formatCount,
@@ -36,7 +37,7 @@ function lineChoices(study, across) {
 function triedRuns(run) {
   return (run.candidates || []).filter((tried) => tried.status === "ok").map((tried) => ({
     ...run,
-    algorithm: tried.algorithm + (tried.protocol ? ` (${tried.protocol})` : ""),
+    algorithm: algorithmText(tried),
     time_s: tried.time_s,
     busbw_bytes_per_s: run.busbw_bytes_per_s * run.time_s / tried.time_s,
   }));
@@ -61,13 +62,6 @@ function acrossAxis(factor) {
     linear: linearAxis(factor.key, format, {beginAtZero: false, bounds: "data", offset: true,
       afterBuildTicks: (axis) => { axis.ticks = numbers.map((value) => ({value})); }}),
   }[scaleOf(factor)];
-}
-
-function measureAxis(measure, runs) {
-  const values = runs.map(measure.of);
-  const least = values.reduce((a, b) => Math.min(a, b), Infinity);
-  const wide = measure === TIME && least > 0 && values.some((value) => value > 30 * least);
-  return (wide ? logAxis : linearAxis)(measure.title, measure.format);
 }
 
 /** Each line's label and finished runs. A line that has none still gets its place in the legend. */
@@ -105,7 +99,7 @@ function plotCurves(figure, study, measure, across, split) {
   split.tried ? runs : shown);
   const labels = byName ? factor.levels.map((level) => level.text) : undefined;
   figure.plot(factor.numeric ? "line" : "bar", {labels, datasets}, {
-    scales: {x: acrossAxis(factor), y: measureAxis(measure, shown)},
+    scales: {x: acrossAxis(factor), y: valueAxis(measure, shown.map(measure.of))},
     hover: ({raw, dataset}) => raw.run && [dataset.label, study.label(raw.run.at, [across])]
       .filter(Boolean).join(", ") + `: ${measure.format(raw.y)}`,
     onPick: ({run}) => run && study.select(run.at),

@@ -1,5 +1,5 @@
 // Makes elements. Strings among the children always become text, never markup.
-/* exported html, svg, svgText, tip, picker, plainTable, groupBy, range */
+/* exported html, svg, svgText, tip, picker, plainTable, groupBy, range, extent */
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -59,4 +59,9 @@ function groupBy(items, keyOf) {
 
 function range(count) {
   return Array.from({length: count}, (_, index) => index);
+}
+
+/** The least and the most, of more values than a call can take as arguments. */
+function extent(values) {
+  return [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), values[0]));
 }

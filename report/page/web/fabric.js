@@ -1,6 +1,6 @@
 // The selected run's fabric, folded when large, with each tier coloured by its busiest link.
 /* exported fabricView */
-/* global Figure, GREY, svg, svgText, tip, range, groupBy, loadColour, loadLegend, counted,
+/* global figureOfRun, GREY, svg, svgText, tip, range, groupBy, loadColour, loadLegend, counted,
    formatCount, formatBitRate, formatRate, formatPercent, HARM_STYLES, deadMark */
 
 const FABRIC_WIDTH = 620;
@@ -153,16 +153,11 @@ function harmNote({harmedTiers}) {
 }
 
 function fabricView(study) {
-  const figure = new Figure("fabric", study);
-  study.watch(() => {
-    const run = study.selected;
-    const fabric = run && study.fabrics[run.fabric];
-    if (!figure.showIf(fabric)) return;
+  return figureOfRun("fabric", study, (run) => study.fabrics[run.fabric], (figure, fabric, run) => {
     const {shapes, bottom} = (fabric.dims.length ? torusShapes : switchedShapes)(fabric, run);
     figure.describe(`The fabric: ${fabric.type}`, fabricNote(fabric, run) + harmNote(fabric),
       [run]);
     figure.draw(FABRIC_WIDTH, bottom + 44, shapes, loadLegend((FABRIC_WIDTH + LABEL_WIDTH) / 2,
       bottom + 8, "the busiest link of each tier", "0%", "100% busy"));
   });
-  return figure.element;
 }

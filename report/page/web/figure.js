@@ -1,6 +1,6 @@
 // A card that holds one plot or drawing, and saves it as an image.
-/* exported Figure, linearAxis, logAxis, destroyCharts */
-/* global Chart, html, svg, plotImage, drawingImage */
+/* exported Figure, figureOfRun, linearAxis, logAxis, valueAxis */
+/* global Chart, html, svg, extent, plotImage, drawingImage */
 
 class Figure {
   /** `source.imageNotes(runs)` gives the lines that go under a saved image. */
@@ -87,8 +87,14 @@ class Figure {
   }
 }
 
-function destroyCharts() {
-  Object.values(Chart.instances).forEach((chart) => chart.destroy());
+/** A card that follows the selected run, and is hidden while `partOf` finds nothing in it. */
+function figureOfRun(id, study, partOf, draw, options) {
+  const figure = new Figure(id, study, options);
+  study.watch(() => {
+    const part = study.selected && partOf(study.selected);
+    if (figure.showIf(part)) draw(figure, part, study.selected);
+  });
+  return figure.element;
 }
 
 function linearAxis(title, format, options = {}) {
@@ -125,4 +131,11 @@ function logAxis(title, format, values) {
       axis.ticks = (values || roundValues(axis.min, axis.max)).map((value) => ({value}));
     },
   });
+}
+
+/** Logarithmic if `shown` may be so and its `values` range widely. */
+function valueAxis(shown, values) {
+  const [least, most] = extent(values);
+  const wide = shown.logarithmic && least > 0 && most > 30 * least;
+  return (wide ? logAxis : linearAxis)(shown.title, shown.format);
 }

@@ -1,5 +1,5 @@
 // Puts the page together: one tab for each study, and one for each set of measurements.
-/* global Chart, Study, html, destroyCharts, headView, selectionView, curvesView, winnersView,
+/* global Chart, Study, html, headView, selectionView, curvesView, winnersView,
    costView, runSummaryView, trainingView, loadsView, timelineView, fabricView, scheduleView,
    tableView, validationPage, counted */
 
@@ -62,7 +62,7 @@ function start() {
     html("button", {title: name, onclick: () => open(index)}, name));
   function open(chosen) {
     buttons.forEach((button, index) => button.setAttribute("aria-current", index === chosen));
-    destroyCharts();
+    Object.values(Chart.instances).forEach((chart) => chart.destroy());
     document.getElementById("content").replaceChildren(html("div", {}, tabs[chosen].page()));
   }
   if (tabs.length > 1) document.getElementById("tabs").append(...buttons);

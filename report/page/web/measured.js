@@ -1,6 +1,6 @@
 // Measured points over predicted ones.
 /* exported validationPage */
-/* global Figure, seriesStyle, html, picker, plainTable, groupBy, linearAxis, logAxis, counted,
+/* global Figure, seriesStyle, html, picker, plainTable, groupBy, valueAxis, logAxis, counted,
    formatCount, formatBytes, formatTime, formatRate, formatRatio, formatPercent, formatChange */
 
 function figureOfUnit(unit) {
@@ -46,14 +46,12 @@ function plotCase(figure, compared, shown) {
   const bySize = sizes.every((size) => size > 0) && tables.some(([, {length}]) => length > 2);
   const datasets = bySize ? curveSeries(compared, tables, shown.of) : barSeries(compared, shown.of);
   const values = datasets.flatMap(({data}) => data.map(({y}) => y));
-  const wide = shown.logarithmic && Math.min(...values) > 0 &&
-    Math.max(...values) > 30 * Math.min(...values);
   figure.describe(`${shown.title}: ${compared.name}`,
     (bySize ? "Lines are predictions. Dots are from " : "From ") + compared.source);
   figure.plot(bySize ? "line" : "bar", {datasets}, {
     scales: {
       x: bySize ? logAxis("Size", formatBytes, sizes) : {grid: {display: false}},
-      y: (wide ? logAxis : linearAxis)(shown.title, shown.format),
+      y: valueAxis(shown, values),
     },
     hover: ({raw: {y, point, key}}) => `${pointName(point)}: ${shown.format(y)} ` +
       `${key === "expected" ? referenceName(compared) : key}; ` +

@@ -1,6 +1,6 @@
 // The selected run: its figures, and where its time and bytes go.
 /* exported runSummaryView, loadsView, timelineView, algorithmText, limitText */
-/* global Figure, PALETTE, html, linearAxis, formatTime, formatRate, formatBytes, formatCost,
+/* global figureOfRun, PALETTE, html, linearAxis, formatTime, formatRate, formatBytes, formatCost,
    formatPower, formatCount, formatPercent, formatRatio, counted */
 
 function algorithmText(run) {
@@ -89,14 +89,9 @@ function plotHottestLinks(figure, run) {
 }
 
 function loadsView(study) {
-  const [tiers, links] = [new Figure("tiers", study), new Figure("links", study)];
-  study.watch(() => {
-    const run = study.selected;
-    const loaded = run && run.status === "ok" && run.hottest_links.length > 0;
-    if (tiers.showIf(loaded)) plotTiers(tiers, run);
-    if (links.showIf(loaded)) plotHottestLinks(links, run);
-  });
-  return [tiers.element, links.element];
+  const ifLoaded = (run) => run.status === "ok" && run.hottest_links.length > 0 && run;
+  return [figureOfRun("tiers", study, ifLoaded, plotTiers),
+    figureOfRun("links", study, ifLoaded, plotHottestLinks)];
 }
 
 /** The run's named ops or else its phases, each as {name, start_s, end_s}. */
@@ -107,12 +102,9 @@ function spansOf(run) {
 }
 
 function timelineView(study) {
-  const figure = new Figure("timeline", study, {wide: true});
-  study.watch(() => {
-    const spans = study.selected ? spansOf(study.selected) : [];
-    if (!figure.showIf(spans.length > 1)) return;
+  const ifSeveral = (run) => spansOf(run).length > 1 && spansOf(run);
+  return figureOfRun("timeline", study, ifSeveral, (figure, spans, {ops, opCount}) => {
     figure.body.style.height = `${70 + (spans.length > 12 ? 18 : 32) * spans.length}px`;
-    const {ops, opCount} = study.selected;
     const cut = opCount && `The first ${spans.length} of ${opCount} ops; --format json has all.`;
     figure.describe(ops ? "Ops over time" : "Phases over time", cut, [study.selected]);
     figure.plot("bar", {labels: spans.map(({name}) => name), datasets: [{
@@ -126,6 +118,5 @@ function timelineView(study) {
       hover: ({label, raw: [start, end]}) =>
         `${label}: ${formatTime(end - start)}, from ${formatTime(start)}`,
     });
-  });
-  return figure.element;
+  }, {wide: true});
 }

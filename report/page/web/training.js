@@ -1,6 +1,6 @@
 // A training step: where its time goes, and who sends to whom.
 /* exported trainingView */
-/* global Figure, PALETTE, GREY, html, svg, svgText, tip, plainTable, linearAxis, loadColour,
+/* global figureOfRun, PALETTE, GREY, html, svg, svgText, tip, plainTable, linearAxis, loadColour,
    loadLegend, formatTime, formatBytes, formatCount, formatPercent */
 
 const MOST_STEP_BARS = 48;
@@ -84,19 +84,15 @@ function drawTraffic(figure, matrix, run) {
 }
 
 function trainingView(study) {
-  const [breakdown, traffic] = [new Figure("breakdown", study), new Figure("traffic", study)];
   const dimensions = html("div", {id: "dimensions"});
-  breakdown.element.append(dimensions);
-  study.watch(() => {
-    const step = study.selected && study.selected.training;
-    const matrix = step && study.matrices[step.traffic_matrix];
-    if (breakdown.showIf(step)) {
-      plotBreakdown(breakdown, study);
-      dimensions.replaceChildren(dimensionTable(step));
-    }
-    if (traffic.showIf(matrix && matrix.bytes.flat().some((bytes) => bytes > 0))) {
-      drawTraffic(traffic, matrix, study.selected);
-    }
+  const breakdown = figureOfRun("breakdown", study, (run) => run.training, (figure, step) => {
+    plotBreakdown(figure, study);
+    dimensions.replaceChildren(dimensionTable(step));
   });
-  return [breakdown.element, traffic.element];
+  breakdown.append(dimensions);
+  const usedMatrix = ({training}) => {
+    const matrix = training && study.matrices[training.traffic_matrix];
+    return matrix && matrix.bytes.flat().some((bytes) => bytes > 0) && matrix;
+  };
+  return [breakdown, figureOfRun("traffic", study, usedMatrix, drawTraffic)];
 }

@@ -1,3 +1,5 @@
+#include "study/analysis/inspection.hpp"
+
 #include <memory>
 #include <set>
 #include <tuple>
@@ -10,7 +12,6 @@
 #include "fabrics/topology.hpp"
 #include "input/formats/profile.hpp"
 #include "input/sections/sections.hpp"
-#include "study/analysis/inspection.hpp"
 #include "workloads/profile.hpp"
 
 namespace fabricsim {
@@ -34,25 +35,22 @@ struct Design {
 /// One point for each design, however many workloads it is crossed with.
 std::vector<Design> distinct_designs(const Study& study, const InspectRequest& request) {
   std::vector<Design> designs;
-  std::set<std::vector<std::string>> seen;
+  std::set<std::string> seen;
   for (std::size_t point = 0; point < study.size(); ++point) {
     if (!request.variant.empty() && study.variant(point) != request.variant) continue;
     Params params = study.params(point);
     std::erase_if(params, [&](const Param& param) {
       return !shapes_inspection(param.key, !request.path.empty());
     });
-    std::vector<std::string> identity{study.variant(point)};
-    for (const Param& param : params) identity.push_back(param.json);
-    if (seen.insert(identity).second) designs.push_back({point, std::move(params)});
+    if (seen.insert(values_key(params) + study.variant(point)).second)
+      designs.push_back({point, std::move(params)});
   }
-  if (designs.empty()) {
-    const std::vector<std::string> variants = study.variants();
-    const std::vector<std::string_view> names(variants.begin(), variants.end());
-    throw InputError(fmt::format(
-        "--variant: found {}; {}", in_quotes(request.variant),
-        names.empty() ? "the scenario has no variants" : "use " + printable(list_names(names))));
-  }
-  return designs;
+  if (!designs.empty()) return designs;
+  const std::vector<std::string> variants = study.variants();
+  const std::vector<std::string_view> names(variants.begin(), variants.end());
+  throw InputError(
+      "--variant: found " + in_quotes(request.variant),
+      names.empty() ? "the scenario has no variants" : "use " + printable(list_names(names)));
 }
 
 Rank path_rank(const std::string& text, std::size_t ranks) {
@@ -86,6 +84,35 @@ Inspection inspect_design(const Section& root, const InspectRequest& request) {
 }
 
 }  // namespace
+
+Inspection inspect(const Topology& fabric) {
+  return {.inventory = fabric.inventory(),
+          .bisection = fabric.bisection(),
+          .diameter = fabric.diameter(),
+          .warnings = fabric.warnings()};
+}
+
+TracedPath trace_path(const Fabric& fabric, const RoutingOptions& options, Rank source,
+                      Rank destination) {
+  TracedPath path{source, destination, options.gpus[source], options.gpus[destination]};
+  if (source == destination) return path;
+
+  const std::unique_ptr<Router> router = fabric.make_router(options);
+  const std::vector<std::uint32_t> idle(router->adaptive() ? fabric.link_count() : 0);
+  Route route;
+  path.reachable = router->route({path.source_gpu, path.destination_gpu}, idle, route);
+  if (!path.reachable) return path;
+  path.hops = route.hops;
+  for (const Route::Flow& flow : route.flows) {
+    path.flows.push_back({flow.leg, flow.share, flow.latency});
+    for (const auto [link, fraction] : route.links_of(flow)) {
+      path.flows.back().links.push_back({fabric.link_name(link),
+                                         fabric.tier_names()[fabric.tier_of(link)], fraction,
+                                         router->rate(link)});
+    }
+  }
+  return path;
+}
 
 std::vector<Inspection> inspect_study(const Study& study, const InspectRequest& request) {
   const std::vector<Design> designs = distinct_designs(study, request);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace fabricsim {
+
+/// `make(item)` for each item.
+template <class Items, class Make>
+[[nodiscard]] auto mapped(const Items& items, Make make) {
+  std::vector<std::remove_cvref_t<decltype(std::invoke(make, *items.begin()))>> made;
+  made.reserve(items.size());
+  for (const auto& item : items) made.push_back(std::invoke(make, item));
+  return made;
+}
+
+/// The items' texts with `joint` between them. Empty ones are left out.
+template <class Items, class Text = std::identity>
+[[nodiscard]] std::string joined(const Items& items, std::string_view joint, Text text = {}) {
+  std::string all;
+  for (const auto& item : items) {
+    const std::string part(std::invoke(text, item));
+    if (!part.empty()) all.append(all.empty() ? "" : joint).append(part);
+  }
+  return all;
+}
+
+}  // namespace fabricsim
