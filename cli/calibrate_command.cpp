@@ -1,5 +1,4 @@
 #include <iostream>
-#include <memory>
 
 #include "cli/commands.hpp"
 #include "cli/measurement_arguments.hpp"
@@ -25,12 +24,13 @@ void warn_of_poor_fit(Case& fitted) {
                        "; the run may have been disturbed, or the scenario may not describe it"});
 }
 
-ExitStatus run_calibration(CalibrateArguments arguments) {
+ExitStatus run_calibration(const CalibrateArguments& arguments) {
   refuse_to_overwrite("--out", arguments.out, arguments.measurements.files);
   refuse_to_overwrite("--out", arguments.out, {arguments.scenario.scenario});
   // The scenario may already name the profile that is about to be written.
-  arguments.scenario.settings.emplace_back("profile=null");
-  Testbed testbed(arguments.scenario.load());
+  ScenarioArguments scenario = arguments.scenario;
+  scenario.settings.emplace_back("profile=null");
+  Testbed testbed(scenario.load());
   const Measurements found = arguments.measurements.load(testbed);
   Calibration calibration = calibrate(testbed, found.tables);
   add_warnings(calibration.warnings, found.warnings);
@@ -56,14 +56,13 @@ ExitStatus run_calibration(CalibrateArguments arguments) {
 }  // namespace
 
 void add_calibrate_command(Command& program) {
-  const auto arguments = std::make_shared<CalibrateArguments>();
   Command command = program.subcommand("calibrate", "Fit link parameters to measurements");
-  arguments->scenario.declare(command);
-  command.required("FILE", arguments->measurements.files,
+  CalibrateArguments& arguments = command.runs(run_calibration);
+  arguments.scenario.declare(command);
+  command.required("FILE", arguments.measurements.files,
                    "Output of fabricsim probe, nccl-tests, OSU, perftest or a GPU copy benchmark");
-  command.required("--out", arguments->out, "The profile to write");
-  arguments->measurements.declare_options(command);
-  command.action([arguments] { return run_calibration(*arguments); });
+  command.required("--out", arguments.out, "The profile to write");
+  arguments.measurements.declare_options(command);
 }
 
 }  // namespace fabricsim

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <memory>
 
 #include <spdlog/spdlog.h>
 
@@ -53,11 +52,10 @@ ExitStatus check_scenario(const CheckArguments& arguments) {
 }  // namespace
 
 void add_check_command(Command& program) {
-  const auto arguments = std::make_shared<CheckArguments>();
   Command check = program.subcommand("check", "Validate a scenario and count its runs");
-  arguments->scenario.declare(check);
-  check.choice("--format", arguments->format, {"table", "json"}, "How to print the verdict");
-  check.action([arguments] { return check_scenario(*arguments); });
+  CheckArguments& arguments = check.runs(check_scenario);
+  arguments.scenario.declare(check);
+  check.choice("--format", arguments.format, {"table", "json"}, "How to print the verdict");
 }
 
 }  // namespace fabricsim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,13 @@ class Command {
 
   /// What to do once the command line is parsed. The errors of core/errors.hpp may escape.
   void action(std::function<ExitStatus()> body);
+  /// The same, and gives the arguments that `body` will get, to declare as targets.
+  template <class Arguments>
+  [[nodiscard]] Arguments& runs(ExitStatus (*body)(const Arguments&)) {
+    const auto arguments = std::make_shared<Arguments>();
+    action([arguments, body] { return body(*arguments); });
+    return *arguments;
+  }
 
  private:
   CLI::App* app_;

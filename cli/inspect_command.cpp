@@ -1,5 +1,4 @@
 #include <iostream>
-#include <memory>
 
 #include "cli/commands.hpp"
 #include "cli/scenario_arguments.hpp"
@@ -32,17 +31,15 @@ ExitStatus run_inspect(const InspectArguments& arguments) {
 }  // namespace
 
 void add_inspect_command(Command& program) {
-  const auto arguments = std::make_shared<InspectArguments>();
   Command command = program.subcommand("inspect", "Size, price and draw the fabric");
-  arguments->scenario.declare(command);
-  command.choice("--format", arguments->format, {"table", "json"}, "How to print the results");
-  command.option("--variant", arguments->request.variant, "Inspect only this variant");
-  command.option("--path", arguments->request.path, "SRC DST: trace a message between two ranks",
-                 2);
-  command.option("--dot", arguments->request.dot,
+  InspectArguments& arguments = command.runs(run_inspect);
+  arguments.scenario.declare(command);
+  command.choice("--format", arguments.format, {"table", "json"}, "How to print the results");
+  command.option("--variant", arguments.request.variant, "Inspect only this variant");
+  command.option("--path", arguments.request.path, "SRC DST: trace a message between two ranks", 2);
+  command.option("--dot", arguments.request.dot,
                  "Write every device and link to this Graphviz file");
-  command.option("--graphml", arguments->request.graphml, "The same as GraphML");
-  command.action([arguments] { return run_inspect(*arguments); });
+  command.option("--graphml", arguments.request.graphml, "The same as GraphML");
 }
 
 }  // namespace fabricsim

@@ -1,5 +1,4 @@
 #include <filesystem>
-#include <memory>
 
 #include <spdlog/spdlog.h>
 
@@ -40,12 +39,11 @@ ExitStatus write_report(const ReportArguments& arguments) {
 }  // namespace
 
 void add_report_command(Command& program) {
-  const auto arguments = std::make_shared<ReportArguments>();
   Command report = program.subcommand("report", "Turn stored results into one HTML page");
-  report.required("DIR", arguments->sources,
+  ReportArguments& arguments = report.runs(write_report);
+  report.required("DIR", arguments.sources,
                   "Folders that `run --out` wrote, and files of `validate --format json`");
-  report.required("--out", arguments->out, "The page to write, FILE.html");
-  report.action([arguments] { return write_report(*arguments); });
+  report.required("--out", arguments.out, "The page to write, FILE.html");
 }
 
 }  // namespace fabricsim

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <memory>
 
 #include <spdlog/spdlog.h>
 
@@ -56,15 +55,6 @@ void print_results(const Study& study, const StudyRun& run, const std::string& f
   std::cout.flush();
 }
 
-void end_by_signal(const Study& study, const StudyRun& run, const RunArguments& arguments) {
-  const bool stored = !arguments.out.empty();
-  if (!stored && !run.results.empty()) print_results(study, run, arguments.format);
-  spdlog::warn("stopped after {} of {}; {}", run.progress.finished,
-               counted(run.progress.total, "run"),
-               stored ? "the same command resumes" : "with --out DIR a study can resume");
-  end_by_stop_signal();
-}
-
 ExitStatus status_of(const Study& study, const StudyRun& run) {
   if (!run.store_error.empty()) {
     spdlog::error("{}; stopped after {} of {}, and the same command resumes", run.store_error,
@@ -93,7 +83,14 @@ ExitStatus run_scenario(const RunArguments& arguments) {
     spdlog::info("reused {} of {} from {}", grouped(static_cast<double>(run.progress.reused)),
                  counted(run.progress.total, "run"), arguments.out);
   }
-  if (caught_stop_signal()) end_by_signal(study, run, arguments);
+  if (caught_stop_signal()) {
+    const bool stored = !arguments.out.empty();
+    if (!stored && !run.results.empty()) print_results(study, run, arguments.format);
+    spdlog::warn("stopped after {} of {}; {}", run.progress.finished,
+                 counted(run.progress.total, "run"),
+                 stored ? "the same command resumes" : "with --out DIR a study can resume");
+    end_by_stop_signal();
+  }
   print_results(study, run, arguments.format);
   arguments.extras.write(study, engine_named(arguments.engine), run);
   return status_of(study, run);
@@ -102,21 +99,20 @@ ExitStatus run_scenario(const RunArguments& arguments) {
 }  // namespace
 
 void add_run_command(Command& program) {
-  const auto arguments = std::make_shared<RunArguments>();
   Command run = program.subcommand("run", "Simulate every point of a scenario");
-  arguments->scenario.declare(run);
-  run.choice("--format", arguments->format, {"table", "json", "csv", "nccl-tests"},
+  RunArguments& arguments = run.runs(run_scenario);
+  arguments.scenario.declare(run);
+  run.choice("--format", arguments.format, {"table", "json", "csv", "nccl-tests"},
              "How to print the results");
   std::vector<std::string> engine_names;
   for (const Engine& engine : engines()) engine_names.emplace_back(engine.name);
-  run.choice("--engine", arguments->engine, engine_names,
+  run.choice("--engine", arguments.engine, engine_names,
              "stock is SimGrid's own solver: slow, and the reference for fast");
-  run.option("--jobs,-j", arguments->jobs, 1, 4096,
+  run.option("--jobs,-j", arguments.jobs, 1, 4096,
              "Runs at once, as memory allows; by default one per core");
-  run.option("--out", arguments->out, "Store each finished run in this folder, and resume from it");
-  run.option("--shard", arguments->shard, "I/N: run only part I, from 0, of N");
-  arguments->extras.declare(run);
-  run.action([arguments] { return run_scenario(*arguments); });
+  run.option("--out", arguments.out, "Store each finished run in this folder, and resume from it");
+  run.option("--shard", arguments.shard, "I/N: run only part I, from 0, of N");
+  arguments.extras.declare(run);
 }
 
 }  // namespace fabricsim

@@ -1,5 +1,6 @@
 #include "cli/run_extras.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <spdlog/spdlog.h>
@@ -29,9 +30,7 @@ void check_output_path(const std::string& flag, const std::string& path, const S
   if (!made_by_run && !fs::is_directory(folder, absent)) {
     throw InputError(flag + ": the folder of " + path + " does not exist");
   }
-  if (fs::equivalent(path, study.file_name(), absent)) {
-    throw InputError(flag + ": " + path + " is the scenario; choose another name");
-  }
+  refuse_to_overwrite(flag, path, {study.file_name()});
 }
 
 std::string settings_for_one_point(const Study& study) {
@@ -51,34 +50,24 @@ std::string settings_for_one_point(const Study& study) {
   return settings;
 }
 
-void save_trace(const std::string& path, const TraceRecorder& recorder, const std::string& json) {
-  write_file(path, json);
-  if (recorder.flows().size() < recorder.flows_seen()) {
-    spdlog::info("the trace shows {} of {}, those of the first ranks; its load counters cover all",
-                 grouped(static_cast<double>(recorder.flows().size())),
-                 counted(recorder.flows_seen(), "simulated message"));
-  }
-}
-
 Result run_traced(const Scenario& scenario, RunOptions options, const std::string& path) {
   const std::unique_ptr<Fabric> fabric = build_fabric(scenario.fabric);
   TraceRecorder recorder(*fabric, options.observer);
   options.observer = &recorder;
   options.finished = [&](const Fabric& used, const Job& job, const Outcome& outcome) {
-    save_trace(path, recorder, trace_json(recorder, used, job, outcome));
+    write_file(path, trace_json(recorder, used, job, outcome));
+    if (recorder.flows().size() == recorder.flows_seen()) return;
+    spdlog::info("the trace shows {} of {}, those of the first ranks; its load counters cover all",
+                 grouped(static_cast<double>(recorder.flows().size())),
+                 counted(recorder.flows_seen(), "simulated message"));
   };
   return run_point(scenario, options);
 }
 
 std::vector<std::size_t> points_not_run(const Study& study, const std::vector<Result>& results) {
   std::vector<std::size_t> missing;
-  auto next = results.begin();
   for (std::size_t index = 0; index < study.size(); ++index) {
-    if (next != results.end() && next->index == index) {
-      ++next;
-    } else {
-      missing.push_back(index);
-    }
+    if (!std::ranges::binary_search(results, index, {}, &Result::index)) missing.push_back(index);
   }
   return missing;
 }
@@ -116,12 +105,10 @@ void RunExtras::write(const Study& study, Engine engine, const StudyRun& run) co
       run_traced(read_scenario(point.root()), {.engine = engine}, trace_);
     }
   }
-  if (!report_.empty()) {
-    PageContent content;
-    content.studies.push_back({study, std::string(program_version()), engine, run.results,
-                               points_not_run(study, run.results)});
-    write_file(report_, report_page(content));
-  }
+  if (report_.empty()) return;
+  write_file(report_,
+             report_page({.studies = {{study, std::string(program_version()), engine, run.results,
+                                       points_not_run(study, run.results)}}}));
 }
 
 }  // namespace fabricsim

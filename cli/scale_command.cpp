@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <memory>
 
 #include <spdlog/spdlog.h>
 
@@ -54,13 +53,12 @@ ExitStatus scale_scenario(const ScaleArguments& arguments) {
 }  // namespace
 
 void add_scale_command(Command& program) {
-  const auto arguments = std::make_shared<ScaleArguments>();
   Command scale =
       program.subcommand("scale", "Find where more GPUs stop paying for a training job, and why");
-  arguments->scenario.declare(scale);
-  scale.option("--target", arguments->target, "The least parallel efficiency that still pays");
-  scale.choice("--format", arguments->format, {"table", "json"}, "How to print the results");
-  scale.action([arguments] { return scale_scenario(*arguments); });
+  ScaleArguments& arguments = scale.runs(scale_scenario);
+  arguments.scenario.declare(scale);
+  scale.option("--target", arguments.target, "The least parallel efficiency that still pays");
+  scale.choice("--format", arguments.format, {"table", "json"}, "How to print the results");
 }
 
 }  // namespace fabricsim

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <memory>
 
 #include "cli/commands.hpp"
 #include "cli/scenario_arguments.hpp"
@@ -43,15 +42,14 @@ ExitStatus show_schedules(const ScheduleArguments& arguments) {
 }  // namespace
 
 void add_schedule_command(Command& program) {
-  const auto arguments = std::make_shared<ScheduleArguments>();
   Command command =
       program.subcommand("schedule", "Show a schedule step by step and verify its result");
-  arguments->scenario.declare(command);
-  command.choice("--format", arguments->format, {"table", "json"}, "How to print the steps");
-  command.option("--rank", arguments->rank, 0, 1 << 22,
+  ScheduleArguments& arguments = command.runs(show_schedules);
+  arguments.scenario.declare(command);
+  command.choice("--format", arguments.format, {"table", "json"}, "How to print the steps");
+  command.option("--rank", arguments.rank, 0, 1 << 22,
                  "Whose partners to list; by default the collective's first member");
-  command.flag("--no-verify", arguments->no_verify, "Only list the steps, as for a very large job");
-  command.action([arguments] { return show_schedules(*arguments); });
+  command.flag("--no-verify", arguments.no_verify, "Only list the steps, as for a very large job");
 }
 
 }  // namespace fabricsim

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <memory>
 
 #include "cli/commands.hpp"
 #include "cli/measurement_arguments.hpp"
@@ -84,16 +83,15 @@ ExitStatus run_validation(const ValidateArguments& arguments) {
 }  // namespace
 
 void add_validate_command(Command& program) {
-  const auto arguments = std::make_shared<ValidateArguments>();
   Command command = program.subcommand(
       "validate", "Compare predictions with measurements; with no arguments, the built-in cases");
-  command.option("SCENARIO", arguments->scenario.scenario,
+  ValidateArguments& arguments = command.runs(run_validation);
+  command.option("SCENARIO", arguments.scenario.scenario,
                  "The hardware; each log gives its own nodes, GPUs and collective");
-  command.option("FILE", arguments->measurements.files, "Measurements, as calibrate reads them");
-  arguments->scenario.declare_settings(command);
-  arguments->measurements.declare_options(command);
-  command.option("--report", arguments->report, "Also write the comparison as an HTML page");
-  command.action([arguments] { return run_validation(*arguments); });
+  command.option("FILE", arguments.measurements.files, "Measurements, as calibrate reads them");
+  arguments.scenario.declare_settings(command);
+  arguments.measurements.declare_options(command);
+  command.option("--report", arguments.report, "Also write the comparison as an HTML page");
 }
 
 }  // namespace fabricsim

@@ -53,6 +53,8 @@ struct MoeSpec {
 struct ByteMatrix {
   std::uint32_t ranks = 0;
   std::vector<Bytes> cells;  ///< Row by row; a row is a sender
+  /// The node that each rank's label names, from 0. Empty if the labels name none.
+  std::vector<std::uint32_t> nodes;
 
   [[nodiscard]] Bytes at(Rank from, Rank to) const {
     return cells[static_cast<std::size_t>(from) * ranks + to];

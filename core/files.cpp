@@ -17,10 +17,7 @@
 namespace fabricsim {
 namespace {
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
+using OpenFile = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
 
 [[noreturn]] void throw_file_error(std::string_view action, const std::string& path, int cause) {
   const bool no_room = cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EPIPE;

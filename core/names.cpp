@@ -5,16 +5,14 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace fabricsim {
 namespace {
 
 std::string folded_name(std::string_view name) {
-  std::string folded;
-  for (const char c : name) {
-    if (c == '-' || c == '_' || c == ' ') continue;
-    folded += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
+  std::string folded = lower_case(name);
+  std::erase_if(folded, [](char c) { return contains("-_ ", c); });
   return folded;
 }
 

@@ -1,7 +1,6 @@
 #include "core/parse.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
@@ -9,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
 
 namespace fabricsim {
 namespace {
@@ -19,12 +19,6 @@ namespace {
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> spellings) {
   return std::ranges::find(spellings, text) != spellings.end();
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 /// Also drops the no-break and thin spaces that text pasted from a document has before a unit.
@@ -86,9 +80,8 @@ struct Prefixed {
 };
 
 Prefixed split_prefix(std::string_view unit) {
-  constexpr std::string_view prefixes = "kmgtp";
   const std::string lower = lower_case(unit);
-  const std::size_t index = lower.empty() ? std::string_view::npos : prefixes.find(lower[0]);
+  const std::size_t index = std::string_view("kmgtp").find(lower[0]);
   if (index == std::string_view::npos) return {.base = unit};
   const bool binary = lower.size() > 1 && lower[1] == 'i';
   return {static_cast<int>(index) + 1, binary, unit.substr(binary ? 2 : 1)};

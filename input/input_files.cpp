@@ -21,12 +21,12 @@ std::shared_ptr<const InputFile> InputFiles::read(const Source& naming, const st
                                                   Bytes limit) {
   const std::filesystem::path path = std::filesystem::path(naming.folder) / relative;
   const std::string builtin_path = naming.builtin ? path.lexically_normal() : "";
-  const auto source = naming.builtin ? Source::of_builtin(builtin_path) : nullptr;
-  const std::string name = source ? source->name : path.string();
-  if (source) builtin_sources_[name] = source;
+  const auto source = naming.builtin ? Source::of_builtin(builtin_path) : Source::of_file(path);
+  const std::string& name = source->name;
+  sources_[name] = source;
   if (files_.contains(name)) return files_[name];
 
-  if (!source) {
+  if (!naming.builtin) {
     add(name, read_file(name, limit));
   } else if (const auto text = builtin_text(builtin_path)) {
     add(name, std::string(*text));
@@ -39,10 +39,7 @@ std::shared_ptr<const InputFile> InputFiles::read(const Source& naming, const st
 ValuePtr InputFiles::document(const InputFile& file, Layer layer) {
   ValuePtr& document = documents_[file.name];
   if (document) return document;
-  const auto builtin = builtin_sources_.find(file.name);
-  const auto source =
-      builtin == builtin_sources_.end() ? Source::of_file(file.name) : builtin->second;
-  return document = parse_yaml(file.text, {source, 1, layer});
+  return document = parse_yaml(file.text, {sources_.at(file.name), 1, layer});
 }
 
 ValuePtr InputFiles::preset(const Builtin& builtin) {

@@ -30,7 +30,7 @@ class InputFiles {
 
  private:
   ByName files_;
-  std::map<std::string, std::shared_ptr<const Source>> builtin_sources_;
+  std::map<std::string, std::shared_ptr<const Source>> sources_;
   std::map<std::string, ValuePtr, std::less<>> documents_;
 };
 

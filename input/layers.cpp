@@ -1,8 +1,7 @@
-#include "input/layers.hpp"
-
 #include <algorithm>
 #include <set>
 
+#include "input/input_files.hpp"
 #include "input/takes.hpp"
 
 namespace fabricsim {

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "core/parse.hpp"
+#include "core/text.hpp"
 
 namespace fabricsim {
 
@@ -15,40 +16,26 @@ std::string_view unit_of(std::string_view text) {
 }
 
 Dimension dimension_of(std::string_view key, std::string_view text) {
-  const auto has = [](std::string_view whole, std::string_view part) {
-    return whole.find(part) != std::string_view::npos;
-  };
   const std::string_view unit = unit_of(text);
   if (unit.size() == text.size() || key.ends_with("name")) return Dimension::none;
   if (unit.ends_with('%')) return Dimension::share;
   if (unit.starts_with(':')) return Dimension::ratio;
   if (key.ends_with("flops")) return Dimension::flops;
-  if (key.ends_with("size") && !has(key, "groups")) return Dimension::size;
+  if (key.ends_with("size") && !contains(key, "groups")) return Dimension::size;
   if (unit.empty()) return Dimension::number;
-  if (has(key, "bandwidth") || key.ends_with("rate") || unit.ends_with("/s")) {
+  if (contains(key, "bandwidth") || key.ends_with("rate") || unit.ends_with("/s")) {
     return Dimension::bandwidth;
   }
-  return has("BKMGT", unit.substr(unit.size() - 1)) ? Dimension::size : Dimension::time;
+  return contains("BKMGT", unit.back()) ? Dimension::size : Dimension::time;
 }
 
 double parse_quantity(Dimension dimension, std::string_view text) {
-  switch (dimension) {
-    case Dimension::share:
-      return parse_share(text);
-    case Dimension::ratio:
-      return parse_ratio(text);
-    case Dimension::size:
-      return parse_bytes(text).count();
-    case Dimension::time:
-      return parse_duration(text).seconds();
-    case Dimension::bandwidth:
-      return parse_bandwidth(text).bytes_per_s();
-    case Dimension::flops:
-      return parse_flops(text);
-    case Dimension::none:
-    case Dimension::number:
-      break;
-  }
+  if (dimension == Dimension::share) return parse_share(text);
+  if (dimension == Dimension::ratio) return parse_ratio(text);
+  if (dimension == Dimension::size) return parse_bytes(text).count();
+  if (dimension == Dimension::time) return parse_duration(text).seconds();
+  if (dimension == Dimension::bandwidth) return parse_bandwidth(text).bytes_per_s();
+  if (dimension == Dimension::flops) return parse_flops(text);
   return parse_real(text);
 }
 

@@ -1,6 +1,6 @@
 #include "input/scenario.hpp"
 
-#include "input/formats/profile.hpp"
+#include "input/formats/formats.hpp"
 #include "input/sections/sections.hpp"
 
 namespace fabricsim {

@@ -1,13 +1,13 @@
 #include "input/section.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 
 #include <fmt/core.h>
 
 #include "core/format.hpp"
 #include "core/parse.hpp"
+#include "core/text.hpp"
 #include "input/input_files.hpp"
 #include "input/value.hpp"
 #include "input/yaml.hpp"
@@ -24,12 +24,12 @@ std::string joined_key(const std::string& outer, std::string_view inner) {
 std::string unknown_key_problem(const Value::Entry& entry, Names keys) {
   const std::string& key = entry.key;
   const bool bare = entry.value->kind == Value::Kind::null;
-  if (bare && std::isdigit(static_cast<unsigned char>(key[0])) != 0) {
+  if (bare && is_digit(key[0])) {
     return "unknown key; inside { } a comma ends a value, so write 0.5us for 0,5us and 1024 for "
            "1,024";
   }
-  if (bare && key.find(':') != std::string::npos) return "unknown key; put a space after the colon";
-  if (key.find("\u00a0") != std::string::npos) {
+  if (bare && contains(key, ':')) return "unknown key; put a space after the colon";
+  if (contains(key, "\u00a0")) {
     return "unknown key; it holds a no-break space, so retype the spaces on this line";
   }
   const std::string head = key.substr(0, key.find('.'));
@@ -117,7 +117,7 @@ const Section& Section::scalar(std::string_view expected) const {
 
 void Section::fail_expecting(std::string_view expected) const {
   if (!value_) fail(fmt::format("missing; give {}", expected));
-  const bool meant_as_sweep = is_list() && key_.find('.') != std::string::npos;
+  const bool meant_as_sweep = is_list() && contains(key_, '.');
   fail(fmt::format("found {}, but need {}{}", described(*value_), expected,
                    meant_as_sweep ? "; to try several values, list them under sweep" : ""));
 }

@@ -43,7 +43,8 @@ Takes<Bandwidth> rate() {
   return {{Form::Kind::number, {"400Gbps", "50GB/s"}}, &Section::bandwidth};
 }
 
-Takes<std::string> name(const std::vector<std::string>& names) {
+Takes<std::string> name(std::vector<std::string> names, const std::vector<std::string_view>& more) {
+  names.insert(names.end(), more.begin(), more.end());
   return {
       {Form::Kind::choice, names}, [names](const Section& given) {
         return names[given.choice_index(std::vector<std::string_view>(names.begin(), names.end()))];

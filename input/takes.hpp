@@ -75,8 +75,9 @@ Takes<Bytes> size();
 Takes<Duration> time(std::vector<std::string> examples = {"500ns", "2us"});
 /// Above zero.
 Takes<Bandwidth> rate();
-/// One of `names`, however it is spelled; gives its usual spelling.
-Takes<std::string> name(const std::vector<std::string>& names);
+/// One of `names` or `more`, however it is spelled; gives its usual spelling.
+Takes<std::string> name(std::vector<std::string> names,
+                        const std::vector<std::string_view>& more = {});
 Takes<Builtin> preset(BuiltinKind kind);
 
 /// A number, perhaps with a unit, that a function of the text reads.

@@ -83,4 +83,8 @@ struct Override {
   [[nodiscard]] ValuePtr applied_to(const ValuePtr& root) const;
 };
 
+/// The scenario of one point: its presets, then its profile, then `file`, then each override.
+[[nodiscard]] ValuePtr resolve_layers(ValuePtr file, const std::vector<const Override*>& overrides,
+                                      const std::shared_ptr<Reading>& reading);
+
 }  // namespace fabricsim

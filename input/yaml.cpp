@@ -11,6 +11,7 @@
 #include <yaml-cpp/parser.h>
 
 #include "core/format.hpp"
+#include "core/text.hpp"
 
 namespace fabricsim {
 namespace {
@@ -80,7 +81,7 @@ std::string syntax_problem(const std::string& text, const YAML::Exception& error
   std::string problem = "not valid YAML: " + error.msg;
   if (!line.empty()) problem += " in " + in_quotes(line);
   if (line.starts_with("```")) return problem + "; remove the Markdown fences";
-  if (text.find("\u00a0") != std::string::npos) {
+  if (contains(text, "\u00a0")) {
     return problem + "; the file holds no-break spaces, which YAML does not count as spaces";
   }
   if (error.msg != YAML::ErrorMsg::MAP_VALUE) return problem;
@@ -151,10 +152,6 @@ class TreeBuilder : public YAML::EventHandler {
 
   [[nodiscard]] Origin origin(const YAML::Mark& mark) const { return at_line(start_, mark.line); }
 
-  [[nodiscard]] bool expects_key() const {
-    return !open_.empty() && open_.back().value.kind == Value::Kind::map && !open_.back().key;
-  }
-
   void check_tag(const YAML::Mark& mark, const std::string& tag) const {
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,")) {
       refuse_yaml(origin(mark), "the YAML tag " + in_quotes(tag) + " has no meaning here");
@@ -171,7 +168,9 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void add_leaf(Value value, YAML::anchor_t anchor) {
-    const Extent extent{.values = expects_key() ? 0U : 1U, .text = value.text.size()};
+    const bool is_key =
+        !open_.empty() && open_.back().value.kind == Value::Kind::map && !open_.back().key;
+    const Extent extent{.values = is_key ? 0U : 1U, .text = value.text.size()};
     count(extent, value.origin);
     add(std::move(value), extent, anchor);
   }
@@ -277,7 +276,7 @@ void emit(const Value& value, YAML::Emitter& out) {
 ValuePtr parse_yaml(std::string_view text, const Origin& start) {
   std::string lines(text);
   // YAML allows lines that end in a bare CR, but yaml-cpp does not see them.
-  if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+  if (!contains(lines, '\n')) std::ranges::replace(lines, '\r', '\n');
   screen(lines, start);
   std::istringstream stream(lines);
   TreeBuilder builder(start);

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "collectives/algorithms.hpp"
-#include "input/formats/profile.hpp"
+#include "input/formats/formats.hpp"
 #include "validate/library_fit.hpp"
 
 namespace fabricsim {

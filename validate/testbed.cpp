@@ -9,7 +9,7 @@
 #include "collectives/algorithms.hpp"
 #include "core/format.hpp"
 #include "fabrics/build.hpp"
-#include "input/formats/profile.hpp"
+#include "input/formats/formats.hpp"
 #include "input/sections/sections.hpp"
 #include "sim/simulate.hpp"
 #include "study/study.hpp"

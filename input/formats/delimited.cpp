@@ -1,14 +1,12 @@
 #include "input/formats/delimited.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
 
 namespace fabricsim {
 namespace {
@@ -29,12 +27,9 @@ char separator_in(std::string_view line) {
     if (!quoted) bare += letter;
   }
   for (const char separator : {';', '\t', ','}) {
-    if (bare.find(separator) != bare.npos) return separator;
+    if (contains(bare, separator)) return separator;
   }
-  bare = without_padding(bare);
-  const bool figures =
-      std::ranges::count_if(bare, [](unsigned char c) { return std::isdigit(c); }) > 0;
-  return figures && bare.find(' ') != bare.npos ? ' ' : 0;
+  return has_digit(bare) && contains(without_padding(bare), ' ') ? ' ' : 0;
 }
 
 /// Takes Excel's "sep=" line off the text, or else goes by most lines, since some may be notes.
@@ -58,8 +53,8 @@ char take_separator(std::string_view& csv) {
   return commonest;
 }
 
-std::vector<CsvRow> split_rows(std::string_view csv, char separator, const std::string& name,
-                               std::size_t most, const std::string& too_large) {
+std::vector<CsvRow> split_rows(std::string_view csv, char separator, std::size_t most,
+                               const std::string& too_large) {
   std::vector<CsvRow> rows(1);
   const auto drop_blank_line = [&rows] {
     if (rows.back().cells.size() == 1 && without_padding(rows.back().cells[0]).empty())
@@ -82,12 +77,10 @@ std::vector<CsvRow> split_rows(std::string_view csv, char separator, const std::
     } else {
       rows.back().cells.back() += letter;
     }
-    if (std::max(rows.size(), rows.back().cells.size()) > most) {
-      throw InputError(fmt::format("{}:{}: {}", name, line, too_large));
-    }
+    if (std::max(rows.size(), rows.back().cells.size()) > most)
+      throw KeyError(std::to_string(line), too_large);
   }
-  if (quoted)
-    throw InputError(fmt::format("{}:{}: a quote is never closed", name, rows.back().line));
+  if (quoted) throw KeyError(std::to_string(rows.back().line), "a quote is never closed");
   drop_blank_line();
   for (CsvRow& row : rows) std::ranges::transform(row.cells, row.cells.begin(), without_padding);
   return rows;
@@ -97,8 +90,7 @@ std::vector<CsvRow> split_rows(std::string_view csv, char separator, const std::
 void join_units(std::vector<std::string>& cells) {
   std::vector<std::string> joined;
   for (std::string& cell : cells) {
-    const bool after_figure =
-        !joined.empty() && std::isdigit(static_cast<unsigned char>(joined.back().front())) != 0;
+    const bool after_figure = !joined.empty() && is_digit(joined.back().front());
     if (after_figure && cell.size() <= 3 && cell.ends_with('B')) {
       joined.back() += cell;
     } else if (!cell.empty()) {
@@ -141,14 +133,14 @@ std::string DelimitedText::plain_number(std::string cell) const {
   return cell;
 }
 
-DelimitedText split_delimited(std::string_view text, const std::string& name, std::size_t most,
+DelimitedText split_delimited(std::string_view text, std::size_t most,
                               const std::string& too_large) {
-  if (text.find('\0') != text.npos) {
-    throw InputError(name + ": this is a workbook or UTF-16 text", "save it as CSV in UTF-8");
+  if (contains(text, '\0')) {
+    throw InputError("this is a workbook or UTF-16 text", "save it as CSV in UTF-8");
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   DelimitedText table{.separator = take_separator(text)};
-  table.rows = split_rows(text, table.separator, name, most, too_large);
+  table.rows = split_rows(text, table.separator, most, too_large);
   if (table.separator == ' ') {
     for (CsvRow& row : table.rows) join_units(row.cells);
   }

@@ -22,9 +22,8 @@ struct DelimitedText {
   [[nodiscard]] std::string plain_number(std::string cell) const;
 };
 
-/// Throws InputError, naming the file as `name`, for more than `most` rows or cells in a row, with
-/// `too_large` as the cause.
-[[nodiscard]] DelimitedText split_delimited(std::string_view text, const std::string& name,
-                                            std::size_t most, const std::string& too_large);
+/// Throws `too_large` for more than `most` rows or cells in a row. An InputError's field is a line.
+[[nodiscard]] DelimitedText split_delimited(std::string_view text, std::size_t most,
+                                            const std::string& too_large);
 
 }  // namespace fabricsim

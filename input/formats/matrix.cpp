@@ -1,9 +1,5 @@
-#include "input/formats/matrix.hpp"
-
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -14,8 +10,9 @@
 #include "core/format.hpp"
 #include "core/names.hpp"
 #include "core/parse.hpp"
-#include "input/formats/matrix_labels.hpp"
-#include "input/formats/matrix_sheet.hpp"
+#include "core/text.hpp"
+#include "input/formats/formats.hpp"
+#include "input/formats/matrix_parts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -54,35 +51,13 @@ std::vector<StatedUnit> take_label_units(std::vector<std::string>& labels, std::
   return units;
 }
 
-/// What the text around the sizes says of them.
-struct MatrixMeaning {
-  LabelledRanks ranks;
-  bool transposed = false;
-  std::vector<StatedUnit> row_units;
-  std::vector<StatedUnit> column_units;
-};
-
-MatrixMeaning meaning_of(MatrixSheet& sheet) {
-  if (heads_list_of_pairs(sheet.column_labels)) {
-    throw InputError("this is a list of transfers",
-                     "pivot it to a row for each sender and a column for each receiver");
-  }
-  MatrixMeaning meaning;
-  meaning.transposed = rows_are_receivers(sheet);
+/// The units that the text around the sizes gives each row and each column.
+std::pair<std::vector<StatedUnit>, std::vector<StatedUnit>> take_units(MatrixSheet& sheet) {
   StatedUnit common = take_unit(sheet.corner, MatrixText::corner);
   for (std::string& note : sheet.notes)
     common = agreed_unit(common, take_unit(note, MatrixText::note));
-  meaning.row_units = take_label_units(sheet.row_labels, sheet.rows.size(), common);
-  meaning.column_units = take_label_units(sheet.column_labels, sheet.columns, common);
-
-  if (sheet.row_labels.empty() && sheet.column_labels.empty()) {
-    std::vector<std::size_t> in_order(sheet.columns);
-    std::iota(in_order.begin(), in_order.end(), 0);
-    meaning.ranks = {sheet.columns, in_order, in_order};
-  } else {
-    meaning.ranks = ranks_of_labels(sheet.row_labels, sheet.column_labels);
-  }
-  return meaning;
+  return {take_label_units(sheet.row_labels, sheet.rows.size(), common),
+          take_label_units(sheet.column_labels, sheet.columns, common)};
 }
 
 /// Empty for a rank that the fuller side leaves out.
@@ -139,68 +114,65 @@ void refuse_fractions(const ByteMatrix& matrix) {
       R"(add a line such as "# in MiB" or "# in bytes", or multiply shares by the whole size)");
 }
 
-/// Runs `work`, so that its InputError names the file.
-template <class Work>
-void in_matrix_file(const std::string& name, Work work) {
-  try {
-    work();
-  } catch (const InputError& error) {
-    throw InputError(name + ": " + error.problem(), error.hint());
-  }
-}
-
-}  // namespace
-
-MatrixFile parse_matrix(std::string_view csv, const std::string& name) {
+/// An InputError's field is the place in the file.
+ByteMatrix matrix_in(std::string_view csv) {
   const std::string too_large =
       fmt::format("the matrix is too large; use at most {} ranks", most_matrix_ranks);
-  DelimitedText text = split_delimited(csv, name, most_matrix_ranks + matrix_margin, too_large);
-  MatrixSheet sheet;
-  MatrixMeaning meaning;
-  in_matrix_file(name, [&] {
-    sheet = lay_out_matrix(std::move(text.rows));
-    meaning = meaning_of(sheet);
-    if (meaning.ranks.count > most_matrix_ranks) throw InputError(too_large);
-  });
+  DelimitedText text = split_delimited(csv, most_matrix_ranks + matrix_margin, too_large);
+  MatrixSheet sheet = lay_out_matrix(std::move(text.rows));
+  if (heads_list_of_pairs(sheet.column_labels)) {
+    throw InputError("this is a list of transfers",
+                     "pivot it to a row for each sender and a column for each receiver");
+  }
+  const bool transposed = rows_are_receivers(sheet);
+  const auto [row_units, column_units] = take_units(sheet);
+  const LabelledRanks ranks = ranks_of_labels(sheet);
+  if (ranks.count > most_matrix_ranks) throw InputError(too_large);
 
-  const std::size_t ranks = meaning.ranks.count;
-  const std::vector<std::string> labels = labels_by_rank(sheet, meaning.ranks);
-  MatrixFile matrix{{static_cast<std::uint32_t>(ranks), std::vector<Bytes>(ranks * ranks)},
-                    nodes_of_labels(labels)};
+  const std::vector<std::string> labels = labels_by_rank(sheet, ranks);
+  ByteMatrix matrix{static_cast<std::uint32_t>(ranks.count),
+                    std::vector<Bytes>(ranks.count * ranks.count), nodes_of_labels(labels)};
   bool names_unit = false;
   for (std::size_t at = 0; at < sheet.rows.size(); ++at) {
     const CsvRow& row = sheet.rows[at];
     if (row.cells.size() < sheet.first_column + sheet.columns) {
-      throw InputError(fmt::format("{}:{}: found {} sizes", name, row.line,
-                                   row.cells.size() - sheet.first_column),
-                       fmt::format("each row needs {}", sheet.columns));
+      throw KeyError(std::to_string(row.line),
+                     fmt::format("found {} sizes", row.cells.size() - sheet.first_column),
+                     fmt::format("each row needs {}", sheet.columns));
     }
     for (std::size_t column = 0; column < sheet.columns; ++column) {
       const std::string& cell = row.cells[sheet.first_column + column];
-      std::size_t from = meaning.ranks.rows[at];
-      std::size_t to = meaning.ranks.columns[column];
-      if (meaning.transposed) std::swap(from, to);
+      std::size_t from = ranks.rows[at];
+      std::size_t to = ranks.columns[column];
+      if (transposed) std::swap(from, to);
       if (from == to ? is_diagonal_mark(cell) : is_blank_cell(cell)) continue;
       try {
         const std::string number = text.plain_number(cell);
         const Bytes size = parse_bytes(number);
-        const StatedUnit unit = agreed_unit(meaning.row_units[at], meaning.column_units[column]);
+        const StatedUnit unit = agreed_unit(row_units[at], column_units[column]);
         // A cell's own unit wins over that of its row or column.
-        const bool bare = std::isalpha(static_cast<unsigned char>(number.back())) == 0;
-        matrix.cells[from * ranks + to] = bare ? size.count() * unit.value_or(1_B) : size;
+        const bool bare = !is_letter(number.back());
+        matrix.cells[from * ranks.count + to] = bare ? size.count() * unit.value_or(1_B) : size;
         names_unit = names_unit || unit || !bare;
       } catch (const InputError& error) {
-        throw InputError(fmt::format("{}:{}: column {}: {}", name, row.line,
-                                     sheet.first_column + column + 1, error.problem()),
-                         error.hint());
+        throw KeyError(fmt::format("{}: column {}", row.line, sheet.first_column + column + 1),
+                       error.message());
       }
     }
   }
-  in_matrix_file(name, [&] {
-    refuse_totals(matrix, labels, sheet);
-    if (!names_unit) refuse_fractions(matrix);
-  });
+  refuse_totals(matrix, labels, sheet);
+  if (!names_unit) refuse_fractions(matrix);
   return matrix;
+}
+
+}  // namespace
+
+ByteMatrix parse_matrix(std::string_view csv, const std::string& name) {
+  try {
+    return matrix_in(csv);
+  } catch (const InputError& error) {
+    throw InputError(name + (error.field().empty() ? ": " : ":") + error.what());
+  }
 }
 
 }  // namespace fabricsim

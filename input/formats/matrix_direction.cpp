@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <map>
 #include <set>
 #include <string_view>
@@ -9,7 +8,8 @@
 #include <fmt/core.h>
 
 #include "core/names.hpp"
-#include "input/formats/matrix_labels.hpp"
+#include "core/text.hpp"
+#include "input/formats/matrix_parts.hpp"
 
 // A text is judged by its outline, which has a letter for each word that bears on direction.
 namespace fabricsim {
@@ -35,13 +35,15 @@ constexpr std::array<std::pair<char, std::string_view>, 11> outline_letters = {{
 /// Other words and numbers are dots.
 std::string outline_of(const std::string& text) {
   std::vector<std::string> words;
-  unsigned char last = ' ';
-  for (const unsigned char letter : text) {
+  char last = ' ';
+  for (const char letter : text) {
+    // "dstRank" is two words.
     const bool goes_on =
-        std::isalpha(letter) != 0 && std::isalpha(last) != 0 &&
-        (std::islower(letter) != 0 || std::isupper(last) != 0);  // "dstRank" is two words
-    if (std::isalnum(letter) != 0 && !goes_on) words.emplace_back();
-    if (std::isalnum(letter) != 0) words.back() += static_cast<char>(std::tolower(letter));
+        is_letter(letter) && is_letter(last) && (!is_capital(letter) || is_capital(last));
+    if (is_letter(letter) || is_digit(letter)) {
+      if (!goes_on) words.emplace_back();
+      words.back() += lower_case({&letter, 1});
+    }
     last = letter;
   }
   words.emplace_back();
@@ -53,7 +55,7 @@ std::string outline_of(const std::string& text) {
     if (word == "i" && next == "j") indices.insert({{"i", 'R'}, {"j", 'C'}});
     char letter = indices.contains(word) ? indices[word] : '.';
     for (const auto& [each, list] : outline_letters) {
-      if (list.find(" " + word + " ") != list.npos) letter = each;
+      if (contains(list, " " + word + " ")) letter = each;
     }
     if (word == "to" && at > 0 && words[at - 1] == next) letter = '.';  // "all-to-all"
     if ((letter == 'R' || letter == 'C') && word.size() > 1 && next.size() == 1 && next[0] > 'a')
@@ -76,7 +78,7 @@ std::string with_plain_ends(std::string outline) {
 }
 
 std::string only_letters(std::string outline, std::string_view kept) {
-  std::erase_if(outline, [&](char letter) { return kept.find(letter) == kept.npos; });
+  std::erase_if(outline, [&](char letter) { return !contains(kept, letter); });
   return outline;
 }
 
@@ -90,36 +92,35 @@ RowsAre rows_by_note(const std::string& note) {
   using enum RowsAre;
   const std::string outline = outline_of(note);
   const std::string plain = with_plain_ends(outline);
-  const auto has = [](const std::string& text, auto... parts) {
-    return ((text.find(parts) != text.npos) || ...);
-  };
-  const bool sending = has(plain, "Rs", "sR") && has(plain, "Cr", "rC");
-  const bool receiving = has(plain, "Rr", "rR") && has(plain, "Cs", "sC");
+  const bool sending = contains(plain, "Rs", "sR") && contains(plain, "Cr", "rC");
+  const bool receiving = contains(plain, "Rr", "rR") && contains(plain, "Cs", "sC");
   if (sending != receiving) return sending ? senders : receivers;
 
-  if (has(outline, "CR") ? has(note, "->", "→") : has(outline, "RC") && has(note, "<-", "←"))
+  if (contains(outline, "CR") ? contains(note, "->", "→")
+                              : contains(outline, "RC") && contains(note, "<-", "←"))
     return unclear;
   const std::string ends = only_letters(outline, "srpq");
-  if (!has(outline, 'R', 'C')) {
+  if (!contains(outline, 'R', 'C')) {
     const bool reversed =
-        ends.starts_with('r') || ends.starts_with('q') || has(outline, "ts", "tf");
-    return reversed || has(outline, 'x') ? unclear : unstated;
+        ends.starts_with('r') || ends.starts_with('q') || contains(outline, "ts", "tf");
+    return reversed || contains(outline, 'x') ? unclear : unstated;
   }
-  if (!has(outline, 'R') || !has(outline, 'C')) {
-    if (has(outline, "Rs", "Cr") && !has(outline, "Rsr", "Crs")) return senders;
-    if (has(outline, "Rr", "Cs") && !has(outline, "Rrs", "Csr")) return receivers;
-    if (outline.ends_with("R.st") && has(note, "to each", "to every")) return unstated;
+  if (!contains(outline, 'R') || !contains(outline, 'C')) {
+    if (contains(outline, "Rs", "Cr") && !contains(outline, "Rsr", "Crs")) return senders;
+    if (contains(outline, "Rr", "Cs") && !contains(outline, "Rrs", "Csr")) return receivers;
+    if (outline.ends_with("R.st") && contains(note, "to each", "to every")) return unstated;
     // As in "each row has the bytes sent by one rank".
-    if (!has(plain, 'x', 'n') && (!has(plain, 'C', 'r') || !has(plain, 'R', 's'))) return unstated;
+    if (!contains(plain, 'x', 'n') && (!contains(plain, 'C', 'r') || !contains(plain, 'R', 's')))
+      return unstated;
   }
-  const bool beside = has(plain, "Rs", "sR", "Cr", "rC", "Rr", "rR", "Cs", "sC", 'x');
+  const bool beside = contains(plain, "Rs", "sR", "Cr", "rC", "Rr", "rR", "Cs", "sC", 'x');
   return beside || !ends.empty() ? unclear : unstated;
 }
 
 RowsAre rows_by_corner(const std::string& corner) {
   using enum RowsAre;
   const std::string outline = outline_of(corner);
-  if (outline.find_first_of("RCx") != outline.npos) return rows_by_note(corner);
+  if (contains(outline, 'R', 'C', 'x')) return rows_by_note(corner);
   const std::string sides = with_plain_ends(only_letters(outline, "srft"));
   if (sides == "sr") return senders;
   if (sides == "rs" || only_letters(outline, "srpqft") == "qf") return receivers;
@@ -163,7 +164,7 @@ bool rows_are_receivers(const MatrixSheet& sheet) {
 bool heads_list_of_pairs(const std::vector<std::string>& labels) {
   std::set<std::string> ends;
   for (const std::string& label : labels) {
-    if (label.find_first_of("0123456789") == label.npos) ends.insert(ends_named_in(label));
+    if (!has_digit(label)) ends.insert(ends_named_in(label));
   }
   return ends.contains("s") && ends.contains("r");
 }

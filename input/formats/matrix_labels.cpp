@@ -1,10 +1,7 @@
-#include "input/formats/matrix_labels.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstdint>
-#include <initializer_list>
 #include <map>
 #include <numeric>
 #include <set>
@@ -15,6 +12,8 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
+#include "input/formats/matrix_parts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -28,6 +27,8 @@ const char* const label_by_rank = "label the rows and the columns with their ran
 struct LabelParts {
   std::vector<std::string> words = {""};  ///< The letters before each number, and after the last
   LabelKey numbers;
+
+  auto operator<=>(const LabelParts&) const = default;
 };
 
 LabelParts parts_of_label(std::string_view label) {
@@ -36,26 +37,20 @@ LabelParts parts_of_label(std::string_view label) {
   }
   LabelParts parts;
   bool in_number = false;
-  for (const unsigned char letter : label) {
-    const bool digit = std::isdigit(letter) != 0;
-    if (digit && !in_number) {
+  for (const char letter : lower_case(label)) {
+    if (is_digit(letter) && !in_number) {
       parts.numbers.push_back(0);
       parts.words.emplace_back();
     }
-    if (digit) parts.numbers.back() = parts.numbers.back() * 10 + (letter - '0');
-    if (std::isalpha(letter) != 0 || letter > 127)
-      parts.words.back() += static_cast<char>(std::tolower(letter));
-    in_number = digit;
+    in_number = is_digit(letter);
+    if (in_number) parts.numbers.back() = parts.numbers.back() * 10 + (letter - '0');
+    if (is_letter(letter) || (letter & 0x80) != 0) parts.words.back() += letter;
   }
   return parts;
 }
 
-bool has_any_of(const std::string& text, std::initializer_list<std::string_view> stems) {
-  return std::ranges::any_of(stems, [&](auto stem) { return text.find(stem) != text.npos; });
-}
-
 bool is_host_word(const std::string& word) {
-  return has_any_of(word, {"node", "host", "nid", "server"});
+  return contains(word, "node", "host", "nid", "server");
 }
 
 /// A rank if the label states one, and else its numbers with a GPU's last, so that "gpu1@node0"
@@ -68,7 +63,7 @@ LabelKey key_of_label(const LabelParts& parts) {
     if (word.ends_with("rank") && !word.ends_with("localrank")) return {parts.numbers[at]};
     // "gpu01:3" starts with a host.
     const bool leads = at + 1 < parts.numbers.size() && parts.words[at + 1].empty();
-    const bool device = !leads && has_any_of(word, {"gpu", "dev", "cuda", "rank"});
+    const bool device = !leads && contains(word, "gpu", "dev", "cuda", "rank");
     (device ? devices : key).push_back(parts.numbers[at]);
   }
   key.insert(key.end(), devices.begin(), devices.end());
@@ -82,12 +77,12 @@ struct LabelSide {
 
   explicit LabelSide(const Labels& labels) {
     constexpr std::array<std::string_view, 4> sums = {"total", "grand total", "sum", "all"};
-    std::set<std::pair<Labels, LabelKey>> seen;
+    std::set<LabelParts> seen;
     for (const std::string& label : labels) {
       if (find_name(label, sums)) throw matrix_totals(label);
       parts.push_back(parts_of_label(label));
       keys.push_back(key_of_label(parts.back()));
-      if (!seen.emplace(parts.back().words, parts.back().numbers).second) {
+      if (!seen.insert(parts.back()).second) {
         throw matrix_question(
             fmt::format("the label {} appears twice: which rank is each?", in_quotes(label)),
             label_by_rank);
@@ -98,8 +93,7 @@ struct LabelSide {
   /// Whether the labels differ in nothing but their numbers, or each states its rank.
   [[nodiscard]] bool is_numbered() const {
     const auto states_rank = [](const LabelParts& label) {
-      return std::any_of(label.words.begin(), label.words.end() - 1,
-                         [](const std::string& word) { return word == "rank"; });
+      return std::count(label.words.begin(), label.words.end() - 1, "rank") > 0;
     };
     const auto like_first = [&](const LabelParts& label) {
       return label.words == parts.front().words && !label.numbers.empty();
@@ -114,22 +108,14 @@ struct LabelSide {
   }
 };
 
-std::vector<std::size_t> in_file_order(std::size_t count) {
-  std::vector<std::size_t> ranks(count);
-  std::iota(ranks.begin(), ranks.end(), 0);
-  return ranks;
-}
-
 /// Names say nothing of ranks, so the file's order stands, unless they cast doubt on it.
 void check_order_of_names(const Labels& labels, const LabelSide& side, const LabelSide& other) {
   std::map<Labels, std::size_t> last_alike;
-  std::map<std::pair<Labels, LabelKey>, std::size_t> opposite;
-  for (const LabelParts& label : other.parts)
-    opposite.emplace(std::pair(label.words, label.numbers), opposite.size());
+  std::map<LabelParts, std::size_t> opposite;
+  for (const LabelParts& label : other.parts) opposite.emplace(label, opposite.size());
   for (std::size_t at = 0; at < labels.size(); ++at) {
     const LabelParts& label = side.parts[at];
-    if (const auto same = opposite.find({label.words, label.numbers});
-        same != opposite.end() && same->second != at) {
+    if (const auto same = opposite.find(label); same != opposite.end() && same->second != at) {
       throw matrix_question(
           "the rows and the columns differ in order, and their labels give no ranks: which is the "
           "ranks' order?",
@@ -176,15 +162,12 @@ LabelledRanks ranks_by_number(const LabelSide& rows, const LabelSide& columns) {
         "the rows and the columns are numbered differently: are they the same ranks?",
         "number both alike, with a row and a column for every rank");
   }
-  const std::vector<LabelKey> sorted(keys.begin(), keys.end());
-  const auto ranks_of = [&](const LabelSide& side) {
-    std::vector<std::size_t> ranks;
-    ranks.reserve(side.keys.size());
-    for (const LabelKey& key : side.keys)
-      ranks.push_back(std::ranges::lower_bound(sorted, key) - sorted.begin());
-    return ranks;
-  };
-  return {sorted.size(), ranks_of(rows), ranks_of(columns)};
+  LabelledRanks ranks{keys.size()};
+  std::map<LabelKey, std::size_t> rank_of;
+  for (const LabelKey& key : keys) rank_of.emplace(key, rank_of.size());
+  for (const LabelKey& key : rows.keys) ranks.rows.push_back(rank_of[key]);
+  for (const LabelKey& key : columns.keys) ranks.columns.push_back(rank_of[key]);
+  return ranks;
 }
 
 /// Which of the label's numbers is a GPU's within its host.
@@ -192,7 +175,7 @@ std::optional<std::size_t> gpu_in_label(const LabelParts& label, bool divided) {
   const auto is_gpu = [&](std::size_t at) {
     const std::string& word = label.words[at];
     return word == "g" || word.ends_with("pu") || word.ends_with("localrank") ||
-           (has_any_of(word, {"dev", "cuda"}) && !is_host_word(word));
+           (contains(word, "dev", "cuda") && !is_host_word(word));
   };
   if (label.numbers.empty()) return std::nullopt;
   const std::size_t last = label.numbers.size() - 1;
@@ -210,7 +193,7 @@ std::optional<LabelParts> host_of_label(const std::string& label) {
                                                        "tp",    "dp",    "pp",     "ep",   "cp"};
   LabelParts host = parts_of_label(label);
   if (find_name(host.words[0], others)) return std::nullopt;
-  const auto gpu = gpu_in_label(host, label.find_first_of("/:") != label.npos);
+  const auto gpu = gpu_in_label(host, contains(label, '/', ':'));
   bool ranked = false;
   for (std::size_t at = 0; at < host.numbers.size(); ++at) {
     ranked = ranked || host.words[at].ends_with("rank");
@@ -221,8 +204,7 @@ std::optional<LabelParts> host_of_label(const std::string& label) {
   // In "node0_1" the last number may be a GPU's or part of the host's.
   const bool whole = host.numbers.size() < 2 || is_host_word(host.words.end()[-2]);
   const bool named = std::ranges::any_of(host.words, is_host_word) && (ranked || whole);
-  return gpu || named || (ranked && label.find('@') != label.npos) ? std::optional(host)
-                                                                   : std::nullopt;
+  return gpu || named || (ranked && contains(label, '@')) ? std::optional(host) : std::nullopt;
 }
 
 }  // namespace
@@ -236,7 +218,9 @@ InputError matrix_totals(const std::string& label) {
   return InputError("the row or column " + in_quotes(label) + " holds totals", "remove it");
 }
 
-LabelledRanks ranks_of_labels(const Labels& rows, const Labels& columns) {
+LabelledRanks ranks_of_labels(const MatrixSheet& sheet) {
+  const Labels& rows = sheet.row_labels;
+  const Labels& columns = sheet.column_labels;
   const LabelSide senders(rows);
   const LabelSide receivers(columns);
   if (!rows.empty() && !columns.empty()) {
@@ -253,11 +237,12 @@ LabelledRanks ranks_of_labels(const Labels& rows, const Labels& columns) {
   check_order_of_names(rows, senders, receivers);
   check_order_of_names(columns, receivers, senders);
   const LabelSide& only = rows.empty() ? receivers : senders;
-  if ((rows.empty() || columns.empty()) && only.is_numbered() && !only.numbers_hosts()) {
+  if (rows.empty() != columns.empty() && only.is_numbered() && !only.numbers_hosts()) {
     check_no_gap({only.keys.begin(), only.keys.end()});
   }
-  const std::size_t count = only.keys.size();
-  return {count, in_file_order(count), in_file_order(count)};
+  std::vector<std::size_t> in_order(sheet.columns);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  return {sheet.columns, in_order, in_order};
 }
 
 bool is_one_of_a_series(const std::string& label, const Labels& labels) {
@@ -268,14 +253,14 @@ bool is_one_of_a_series(const std::string& label, const Labels& labels) {
 }
 
 std::vector<std::uint32_t> nodes_of_labels(const Labels& by_rank) {
-  std::map<std::pair<Labels, LabelKey>, std::uint32_t> hosts;
+  std::map<LabelParts, std::uint32_t> hosts;
   std::vector<std::uint32_t> nodes;
   bool named = false;
   for (const std::string& label : by_rank) {
     const std::optional<LabelParts> host = host_of_label(label);
     if (!host) return {};
     named = named || std::ranges::any_of(host->words, is_host_word);
-    nodes.push_back(hosts.try_emplace({host->words, host->numbers}, hosts.size()).first->second);
+    nodes.push_back(hosts.try_emplace(*host, hosts.size()).first->second);
   }
   // What all labels share, as in "cuda:0" and "cuda:1", need not be a host.
   if (hosts.size() == 1 && !named) nodes.clear();

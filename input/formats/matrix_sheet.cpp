@@ -1,8 +1,5 @@
-#include "input/formats/matrix_sheet.hpp"
-
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <optional>
 #include <set>
 #include <utility>
@@ -11,6 +8,8 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
+#include "input/formats/matrix_parts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -20,21 +19,18 @@ using SheetCells = std::vector<std::string>;
 /// Text that is no size. That includes "0 (MiB)" and "1:3", which start as one.
 bool is_word(const std::string& cell) {
   if (is_blank_cell(cell)) return false;
-  if (std::isdigit(static_cast<unsigned char>(cell[0])) != 0) {
-    return cell.find_first_of("([:@") != cell.npos;
-  }
-  return std::string_view("+-.#").find(cell[0]) == std::string_view::npos;
+  return is_digit(cell[0]) ? contains(cell, '(', '[', ':', '@') : !contains("+-.#", cell[0]);
 }
 
 bool are_words(const SheetCells& cells) {
   return !cells.empty() && std::ranges::all_of(cells, is_word);
 }
 
-bool has_digit(const std::string& cell) { return cell.find_first_of("0123456789") != cell.npos; }
-
 std::size_t count_filled(const CsvRow& row) {
   return row.cells.size() - std::ranges::count(row.cells, "");
 }
+
+bool is_empty_row(const CsvRow& row) { return count_filled(row) == 0; }
 
 /// The cells as whole numbers, if each is one and no two are equal.
 std::optional<std::set<std::size_t>> distinct_numbers(const SheetCells& cells) {
@@ -79,8 +75,7 @@ std::vector<CsvRow> without_notes(std::vector<CsvRow> rows, SheetCells& notes) {
     for (const std::string& cell : row.cells)
       text += (text.empty() || cell.empty() ? "" : " ") + cell;
   };
-  const auto is_plain = [](const CsvRow& row) { return !is_comment(row); };
-  const auto first_plain = std::ranges::find_if(rows, is_plain);
+  const auto first_plain = std::ranges::find_if_not(rows, is_comment);
   if (first_plain != rows.begin() && first_plain != rows.end() &&
       !are_words({first_plain->cells.back()})) {
     uncomment_header(first_plain[-1], first_plain->cells.size());
@@ -91,13 +86,12 @@ std::vector<CsvRow> without_notes(std::vector<CsvRow> rows, SheetCells& notes) {
   std::erase_if(rows, is_comment);
 
   const auto is_footnote = [](const CsvRow& row) {
-    const bool alone = count_filled(row) == 1;
-    return is_word(row.cells[0]) && alone &&
+    return is_word(row.cells[0]) && count_filled(row) == 1 &&
            (row.cells.size() == 1 || std::ranges::count(row.cells[0], ' ') > 1);
   };
-  for (std::size_t at = rows.size();
-       at > 1 && (is_footnote(rows[at - 1]) || count_filled(rows[at - 1]) == 0); --at) {
-    if (count_filled(rows[at - 1]) == 0) continue;
+  for (std::size_t at = rows.size(); at > 1; --at) {
+    if (is_empty_row(rows[at - 1])) continue;
+    if (!is_footnote(rows[at - 1])) break;
     note(rows[at - 1]);
     rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(at - 1));
   }
@@ -133,19 +127,18 @@ class SheetReader {
     if (rows_.empty()) throw InputError("the file is empty", "give one row per sender");
   }
 
-  MatrixSheet read() && {
+  MatrixSheet read() {
     join_row_of_units();
     join_name_of_rows();
     refuse_labels_on_the_right();
-    if (!has_labels_on_both_sides() && !gains_labels_with_corner())
-      return std::move(*this).read_square();
+    if (!has_labels_on_both_sides() && !gains_labels_with_corner()) return read_square();
     sheet_.corner = cell(0, 0);
     sheet_.column_labels = first_row(1);
     sheet_.row_labels = first_column(1);
     sheet_.first_column = 1;
     sheet_.columns = sheet_.column_labels.size();
     rows_.erase(rows_.begin());
-    std::erase_if(rows_, [](const CsvRow& row) { return count_filled(row) == 0; });
+    std::erase_if(rows_, is_empty_row);
     sheet_.rows = std::move(rows_);
     return std::move(sheet_);
   }
@@ -157,7 +150,7 @@ class SheetReader {
     SheetCells& header = rows_[0].cells;
     const SheetCells& units = rows_[1].cells;
     const auto is_unit = [](const std::string& text) {
-      return !has_digit(text) && (text.find('B') != text.npos || text.find("yte") != text.npos);
+      return !has_digit(text) && contains(text, 'B', "yte");
     };
     if (units.size() < 2 || units.size() != header.size() ||
         !std::all_of(units.begin() + 1, units.end(), is_unit)) {
@@ -279,7 +272,7 @@ class SheetReader {
   }
 
   /// With labels on one side or on none.
-  MatrixSheet read_square() && {
+  MatrixSheet read_square() {
     const bool oblong = rows_.size() != written_width_;
     std::size_t top = 0;
     if (are_words(first_row(0)) ||
@@ -290,7 +283,7 @@ class SheetReader {
                (oblong && width_ == height_ + 1 && counts_up(distinct_numbers(first_column(0))))) {
       sheet_.row_labels = first_column(0);
       sheet_.first_column = 1;
-      std::erase_if(rows_, [](const CsvRow& row) { return count_filled(row) == 0; });
+      std::erase_if(rows_, is_empty_row);
       measure();
     }
     const bool labelled = !sheet_.row_labels.empty() || !sheet_.column_labels.empty();

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <string_view>
 #include <vector>
@@ -8,7 +7,8 @@
 #include <fmt/core.h>
 
 #include "core/names.hpp"
-#include "input/formats/matrix_labels.hpp"
+#include "core/text.hpp"
+#include "input/formats/matrix_parts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -25,8 +25,6 @@ struct PlacedWord {
 };
 
 std::vector<PlacedWord> placed_words(const std::string& text) {
-  const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
-  const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
   std::vector<PlacedWord> words;
   for (auto start = text.begin();
        (start = std::find_if(start, text.end(), is_letter)) != text.end();) {
@@ -55,8 +53,7 @@ std::optional<Bytes> unit_of_word(const PlacedWord& word) {
        {"m", "mega", "mi", "mebi"},
        {"g", "giga", "gi", "gibi"},
        {"t", "tera", "ti", "tebi"}}};
-  std::string prefix = word.text;
-  std::ranges::transform(prefix, prefix.begin(), [](unsigned char c) { return std::tolower(c); });
+  std::string prefix = lower_case(word.text);
   if (prefix.ends_with("bytes")) prefix.pop_back();
   if (prefix.ends_with("byte")) {
     prefix.resize(prefix.size() - 4);
@@ -76,30 +73,21 @@ std::optional<Bytes> unit_of_word(const PlacedWord& word) {
 }
 
 /// Bits, rates and multipliers, which no unit beside them sets right.
-bool is_other_measure(const PlacedWord& word) {
-  constexpr std::array<std::string_view, 20> measures = {
-      "kb",   "mb",   "gb",    "tb",    "bit",       "bits",     "kbit",
-      "mbit", "gbit", "kbits", "mbits", "gbits",     "megabits", "gigabits",
-      "bps",  "kbps", "mbps",  "gbps",  "thousands", "millions"};
-  return find_name(word.text, measures).has_value();
-}
+constexpr std::array<std::string_view, 20> other_measures = {
+    "kb",   "mb",   "gb",    "tb",    "bit",       "bits",     "kbit",
+    "mbit", "gbit", "kbits", "mbits", "gbits",     "megabits", "gigabits",
+    "bps",  "kbps", "mbps",  "gbps",  "thousands", "millions"};
 
 /// Multipliers and foreign units, which in a note may be prose.
-bool is_scale(const PlacedWord& word) {
-  constexpr std::array<std::string_view, 18> scales = {
-      "hundred", "hundreds", "thousand", "million", "billion", "billions", "tsd", "mio", "mrd",
-      "mn",      "bn",       "kilo",     "mega",    "giga",    "ko",       "mo",  "kio", "gio"};
-  return find_name(word.text, scales) || word.text == "Go";
-}
+constexpr std::array<std::string_view, 18> scale_words = {
+    "hundred", "hundreds", "thousand", "million", "billion", "billions", "tsd", "mio", "mrd",
+    "mn",      "bn",       "kilo",     "mega",    "giga",    "ko",       "mo",  "kio", "gio"};
 
 /// Things that are counted, and letters that may be prefixes.
-bool is_count(const PlacedWord& word) {
-  constexpr std::array<std::string_view, 17> counts = {
-      "tokens",  "elements",   "floats", "packets", "messages", "pages",
-      "percent", "percentage", "pct",    "share",   "shares",   "fraction",
-      "ratio",   "count",      "k",      "m",       "g"};
-  return find_name(word.text, counts).has_value();
-}
+constexpr std::array<std::string_view, 17> counted_things = {
+    "tokens",  "elements",   "floats", "packets", "messages", "pages",
+    "percent", "percentage", "pct",    "share",   "shares",   "fraction",
+    "ratio",   "count",      "k",      "m",       "g"};
 
 /// Not as in "50% load", or the sign that starts a comment in MATLAB.
 bool names_percent(const std::string& text, MatrixText place) {
@@ -107,7 +95,7 @@ bool names_percent(const std::string& text, MatrixText place) {
   if (at == text.npos) return false;
   if (at == 0) return place != MatrixText::note || text == "%" || text.starts_with("% of");
   const std::size_t before = text.find_last_not_of(" %", at);
-  return before != text.npos && std::isdigit(static_cast<unsigned char>(text[before])) == 0;
+  return before != text.npos && !is_digit(text[before]);
 }
 
 }  // namespace
@@ -128,11 +116,13 @@ std::optional<Bytes> take_unit(std::string& text, MatrixText place) {
     if (place == MatrixText::note && word.after_number) continue;
     const std::optional<Bytes> named = unit_of_word(word);
     if (!named) {
-      if (is_other_measure(word) && (place != MatrixText::label || word.introduced)) ask();
+      if (find_name(word.text, other_measures) && (place != MatrixText::label || word.introduced))
+        ask();
       const bool marked = word.introduced || place == MatrixText::corner;
       const bool before_unit = &word != &words.back() && unit_of_word((&word)[1]);
-      if (is_scale(word) && (marked || before_unit)) ask();
-      counts = counts || (is_count(word) && marked);
+      if ((find_name(word.text, scale_words) || word.text == "Go") && (marked || before_unit))
+        ask();
+      counts = counts || (find_name(word.text, counted_things) && marked);
       continue;
     }
     if (word.per_second || (place == MatrixText::corner && word.after_number)) ask();
@@ -153,10 +143,8 @@ std::optional<Bytes> take_unit(std::string& text, MatrixText place) {
         find_name(before.text, unit_introductions) || (before.text == "of" && before.introduced);
     if (introduces && words[at].after_number && unit_of_word(words[at])) ask();
   }
-  const bool scaled =
-      place != MatrixText::label &&
-      std::ranges::any_of(std::array{"x10", "x 10", "×", "1e3", "1e6", "1e9", "10^", "2^"},
-                          [&](const char* mark) { return text.find(mark) != text.npos; });
+  const bool scaled = place != MatrixText::label &&
+                      contains(text, "x10", "x 10", "×", "1e3", "1e6", "1e9", "10^", "2^");
   if ((counts && unit.value_or(1_B) == 1_B) || (scaled && (unit || place == MatrixText::corner)))
     ask();
   if (unit_word != nullptr) text.erase(unit_word->at, unit_word->text.size());

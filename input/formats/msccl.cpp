@@ -11,7 +11,7 @@
 #include <pugixml.hpp>
 
 #include "collectives/verify/goal.hpp"
-#include "input/formats/schedule.hpp"
+#include "input/formats/formats.hpp"
 
 namespace fabricsim {
 namespace {

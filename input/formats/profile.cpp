@@ -1,19 +1,13 @@
-#include "input/formats/profile.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include "fabrics/spec.hpp"
+#include "input/formats/formats.hpp"
 #include "input/keys.hpp"
+#include "input/value.hpp"
 
 namespace fabricsim {
 namespace {
-
-Section at_dotted_key(const Section& section, std::string_view key) {
-  const std::size_t dot = key.find('.');
-  if (dot == std::string_view::npos) return section[key];
-  return at_dotted_key(section[key.substr(0, dot)], key.substr(dot + 1));
-}
 
 /// Refuses the keys of `section`, and of the maps below it, that lead to no parameter.
 void allow_only_parameters(const Section& section, const std::string& prefix,
@@ -46,7 +40,8 @@ void read_costs(const Section& file, const Section& root, Costs& costs) {
     allow_only_parameters(file[section], section + ".", parameters);
   }
   for (const Parameter& parameter : parameters) {
-    const Section given = at_dotted_key(file, parameter.key);
+    Section given = file;
+    for (const std::string& part : split_key(parameter.key)) given = given[part];
     if (!given) continue;
     const double value = read_parameter(given, parameter.kind);
     if (!scenario_overrides(root, parameter.key)) parameter.set(value);
@@ -90,10 +85,7 @@ Profile read_profile(const Section& root, FabricSpec& fabric) {
   }
   read_costs(file, root, profile.costs);
   profile.library = library_keys().read(file["library"], profile.library);
-  profile.measured_tiers.emplace();
-  for (const Section& tier : file["measured_tiers"].items()) {
-    profile.measured_tiers->push_back(tier.text());
-  }
+  profile.measured_tiers = takes::list(takes::text()).read(file["measured_tiers"]);
   for (const Section& warning : file["warnings"].items()) {
     warning.allow({"code", "message"});
     profile.warnings.push_back(

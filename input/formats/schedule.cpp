@@ -1,5 +1,3 @@
-#include "input/formats/schedule.hpp"
-
 #include <array>
 #include <cmath>
 #include <filesystem>
@@ -10,6 +8,7 @@
 #include "collectives/algorithms/arithmetic.hpp"
 #include "collectives/verify/goal.hpp"
 #include "collectives/verify/verify.hpp"
+#include "input/formats/formats.hpp"
 
 namespace fabricsim {
 namespace {

@@ -27,20 +27,16 @@ const Keys<Failure>& failed_part_keys() {
   return keys;
 }
 
-Failure::Part failed_part(const Section& entry) {
+void finish_failure(const Section& entry, Failure& failure) {
   const Names parts = failed_part_keys().names();
-  std::optional<Failure::Part> part;
+  bool named = false;
   for (std::size_t kind = 0; kind < parts.size(); ++kind) {
     if (!entry[parts[kind]]) continue;
-    if (part) entry[parts[kind]].fail("one entry fails one part; give this an entry of its own");
-    part = static_cast<Failure::Part>(kind);
+    if (named) entry[parts[kind]].fail("one entry fails one part; give this an entry of its own");
+    failure.part = static_cast<Failure::Part>(kind);
+    named = true;
   }
-  if (!part) entry.fail("it names nothing to fail; add " + list_names(parts));
-  return *part;
-}
-
-void finish_failure(const Section& entry, Failure& failure) {
-  failure.part = failed_part(entry);
+  if (!named) entry.fail("it names nothing to fail; add " + list_names(parts));
   if (failure.until && *failure.until <= failure.at) {
     entry["until"].fail("the failure would end at " + to_text(*failure.until) + " and start at " +
                         to_text(failure.at) +

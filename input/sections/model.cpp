@@ -3,8 +3,8 @@
 
 namespace fabricsim {
 
-const Keys<TimingOptions>& model_keys() {
-  static const Keys<TimingOptions> keys{
+Keys<TimingOptions> model_keys() {
+  return {
       {"overhead", &TimingOptions::overhead, takes::time(), "A wait before every message"},
       {"sync", &TimingOptions::sync,
        takes::choice<Sync>(
@@ -25,7 +25,6 @@ const Keys<TimingOptions>& model_keys() {
       {"reroute_delay", &TimingOptions::reroute_delay, takes::time(),
        "From a link going down until its messages take another path"},
   };
-  return keys;
 }
 
 }  // namespace fabricsim

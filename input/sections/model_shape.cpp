@@ -22,18 +22,6 @@ double parse_parameters(std::string_view text) {
   return parse_real(text.substr(0, text.size() - 1)) * std::pow(1e3, thousands);
 }
 
-double read_parameters(const Section& value, const ModelShape& shape) {
-  const double count = value.parsed(parse_parameters);
-  // Each layer has at least a weight for each hidden value.
-  if (count < static_cast<double>(shape.layers) * shape.hidden || count > 1e18) {
-    value.fail(
-        fmt::format("found {}, which cannot be {} layers of width {}; write the whole "
-                    "count, such as 405B or 405e9",
-                    in_quotes(value.text()), grouped(shape.layers), grouped(shape.hidden)));
-  }
-  return count;
-}
-
 /// The user's keys over those of a preset, if there is one.
 struct ShapeKeys {
   Section own;
@@ -43,19 +31,21 @@ struct ShapeKeys {
     if (own.is_scalar() && preset) return (*preset)[key];
     return own[key] || !preset || !(*preset)[key] ? own[key] : (*preset)[key];
   }
-  [[nodiscard]] bool is_own(std::string_view key) const { return own.is_map() && own[key]; }
 };
 
 /// A preset's parameter counts follow its layers and width when only those are changed.
-double preset_growth(const ShapeKeys& keys, const ModelShape& shape) {
-  if (!keys.preset) return 1;
-  const double width = shape.hidden / (*keys.preset)["hidden"].real();
-  return shape.layers / (*keys.preset)["layers"].real() * width * width;
-}
-
 double parameters_at(const ShapeKeys& keys, std::string_view key, const ModelShape& shape) {
-  if (keys.is_own(key)) return read_parameters(keys[key], shape);
-  return keys[key].parsed(parse_parameters) * preset_growth(keys, shape);
+  const double count = keys[key].parsed(parse_parameters);
+  if (keys.preset && !(keys.own.is_map() && keys.own[key])) {
+    const double width = shape.hidden / (*keys.preset)["hidden"].real();
+    return count * (shape.layers / (*keys.preset)["layers"].real() * width * width);
+  }
+  // Each layer has at least a weight for each hidden value.
+  if (count >= static_cast<double>(shape.layers) * shape.hidden && count <= 1e18) return count;
+  keys[key].fail(
+      fmt::format("found {}, which cannot be {} layers of width {}; write the whole count, such as "
+                  "405B or 405e9",
+                  in_quotes(keys[key].text()), grouped(shape.layers), grouped(shape.hidden)));
 }
 
 const Takes<Builtin>& model_preset() {

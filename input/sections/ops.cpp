@@ -180,18 +180,15 @@ std::vector<OpSpec> read_ops(const Section& workload) {
   return ops;
 }
 
-OpSpec read_single_op(const Section& workload) {
+WorkloadSpec read_ops_workload(const Section& workload) {
+  PlacementSpec placement = read_placement(workload);
+  if (workload["ops"]) return {std::move(placement), OpsSpec{read_ops(workload), 0}};
   OpSpec op;
   std::set<std::string_view> inherited;
   read_request(workload, workload, op, inherited);
   op.name = name_of(op.request->collective);
   membership_keys().read_into(op, workload);
-  return op;
-}
-
-WorkloadSpec read_ops_workload(const Section& workload) {
-  return {read_placement(workload),
-          workload["ops"] ? OpsSpec{read_ops(workload), 0} : OpsSpec{{read_single_op(workload)}}};
+  return {std::move(placement), OpsSpec{{op}}};
 }
 
 }  // namespace

@@ -1,28 +1,21 @@
 #include "input/sections/workload_kinds.hpp"
 
 namespace fabricsim {
-namespace {
 
-Key<PlacementSpec> node_order_key() {
+const Keys<PlacementSpec>& node_use_keys() {
   using Order = PlacementSpec::Order;
-  const auto rule = takes::choice<Order>(
+  static const auto rule = takes::choice<Order>(
       {{"packed", Order::packed}, {"random", Order::random}, {"min-cut", Order::min_cut}});
-  const auto nodes = takes::list(takes::count(0, most_gpus));
-  const auto read = [rule, nodes](const Section& given, PlacementSpec& spec) {
+  static const auto nodes = takes::list(takes::count(0, most_gpus));
+  const auto read_order = [](const Section& given, PlacementSpec& spec) {
     spec.order = given.is_list() ? Order::listed : rule.read(given);
     if (given.is_list()) spec.nodes = nodes.read(given);
   };
-  return {"placement", Form::either({rule.form, nodes.form}), read,
-          "Which nodes the job gets: a rule, or a list in rank order"};
-}
-
-}  // namespace
-
-const Keys<PlacementSpec>& node_use_keys() {
   static const Keys<PlacementSpec> keys{
       {"gpus_per_node", &PlacementSpec::gpus_per_node, takes::count(1, most_gpus),
        "GPUs used in each node"},
-      node_order_key(),
+      {"placement", Form::either({rule.form, nodes.form}), read_order,
+       "Which nodes the job gets: a rule, or a list in rank order"},
   };
   return keys;
 }

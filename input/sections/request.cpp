@@ -8,8 +8,7 @@
 #include <fmt/core.h>
 
 #include "collectives/algorithms.hpp"
-#include "input/formats/matrix.hpp"
-#include "input/formats/schedule.hpp"
+#include "input/formats/formats.hpp"
 #include "input/sections/workload_kinds.hpp"
 
 namespace fabricsim {
@@ -50,17 +49,16 @@ class RequestKeys {
   std::set<std::string_view>& inherited_;
 };
 
+Takes<Collective> any_collective() { return takes::one_of<Collective>(collective_names); }
+
 const Takes<std::string>& any_algorithm() {
-  static const Takes<std::string> name = [] {
-    std::vector<std::string> names = algorithm_names();
-    names.insert(names.end(), {std::string(best_algorithm), std::string(auto_algorithm)});
-    return takes::name(names);
-  }();
+  static const Takes<std::string> name =
+      takes::name(algorithm_names(), {best_algorithm, auto_algorithm});
   return name;
 }
 
-const Keys<MoeSpec>& moe_keys() {
-  static const Keys<MoeSpec> keys{
+Takes<MoeSpec> moe_section() {
+  const Keys<MoeSpec> keys{
       {"experts", &MoeSpec::experts, takes::count(1, most_ranks).required(), "Routed experts"},
       {"top_k", &MoeSpec::top_k, takes::count(1, 1024).required(),
        "Experts that each token goes to"},
@@ -77,19 +75,18 @@ const Keys<MoeSpec>& moe_keys() {
       {"balanced", &MoeSpec::balanced, takes::flag(),
        "Send the expected volumes instead of routing each token"},
   };
-  return keys;
-}
-
-MoeSpec read_moe(const Section& section) {
-  if (!section) section.fail("is required; give at least experts, top_k, tokens and hidden");
-  const MoeSpec moe = moe_keys().read(section);
-  if (moe.balanced && moe.skew > 0) section["skew"].fail("must be 0 when balanced is true");
-  return moe;
+  const auto read = [keys](const Section& section) {
+    if (!section) section.fail("is required; give at least experts, top_k, tokens and hidden");
+    const MoeSpec moe = keys.read(section);
+    if (moe.balanced && moe.skew > 0) section["skew"].fail("must be 0 when balanced is true");
+    return moe;
+  };
+  return {keys.form(), read, true};
 }
 
 void read_matrix_file(const Section& name, Request& request) {
   const std::shared_ptr<const InputFile> file = name.file(256_MiB);
-  request.matrix = std::make_shared<MatrixFile>(parse_matrix(file->text, file->name));
+  request.matrix = std::make_shared<ByteMatrix>(parse_matrix(file->text, file->name));
 }
 
 /// Whether a key applies to the request as read so far. `built_in` is false for a user's schedule.
@@ -125,8 +122,7 @@ const std::vector<RequestOption>& request_options() {
         "A CSV file of the bytes that each rank sends to each"},
        is_built_in_alltoall,
        "the built-in all-to-alls"},
-      {{"moe", &Request::moe, Takes<MoeSpec>{moe_keys().form(), read_moe}.required(),
-        "One mixture-of-experts layer"},
+      {{"moe", &Request::moe, moe_section(), "One mixture-of-experts layer"},
        is_collective<moe>,
        "collective: moe"},
       {{"size", &Request::size, buffer_size().required(),
@@ -178,17 +174,6 @@ void read_options(const RequestKeys& keys, bool built_in, Request& request) {
   }
 }
 
-void read_own_schedule(const RequestKeys& keys, OpSpec& op) {
-  std::optional<Collective> expected;
-  if (keys["collective"]) {
-    expected = static_cast<Collective>(keys["collective"].choice_index(collective_names));
-  }
-  ScheduleFile file = read_schedule_file(keys["schedule"], expected);
-  Request& request = op.request.emplace(Request{file.collective, file.name});
-  read_options(keys, false, request);
-  op.schedule = verified_schedule(std::move(file), request, op.schedule_fault);
-}
-
 /// Of `schedule` and `algorithm`, an op's own wins, and then the one given in the later layer.
 bool names_schedule(const Section& own, const Section& defaults) {
   const Section& section = own["schedule"] || own["algorithm"] ? own : defaults;
@@ -211,7 +196,7 @@ Takes<Bytes> buffer_size() {
 const Keys<OpSpec>& request_keys() {
   static const Keys<OpSpec> keys = [] {
     Keys<OpSpec> all{
-        {"collective", takes::one_of<Collective>(collective_names).form, "What to compute"},
+        {"collective", any_collective().form, "What to compute"},
         {"algorithm", any_algorithm().form, "best tries them all; auto chooses as NCCL does"},
         {"schedule", takes::text().form, "A file with your own schedule, in YAML or MSCCL XML"},
     };
@@ -226,15 +211,18 @@ const Keys<OpSpec>& request_keys() {
 void read_request(const Section& own, const Section& defaults, OpSpec& op,
                   std::set<std::string_view>& inherited) {
   const RequestKeys keys(own, defaults, inherited);
-  if (names_schedule(own, defaults)) return read_own_schedule(keys, op);
-
-  Request& request = op.request.emplace();
-  request.collective = static_cast<Collective>(keys["collective"].choice_index(collective_names));
+  if (names_schedule(own, defaults)) {
+    std::optional<Collective> expected;
+    if (keys["collective"]) expected = any_collective().read(keys["collective"]);
+    ScheduleFile file = read_schedule_file(keys["schedule"], expected);
+    read_options(keys, false, op.request.emplace(Request{file.collective, file.name}));
+    op.schedule = verified_schedule(std::move(file), *op.request, op.schedule_fault);
+    return;
+  }
+  Request& request = op.request.emplace(Request{any_collective().read(keys["collective"])});
   request.algorithm = keys["algorithm"] ? any_algorithm().read(keys["algorithm"])
                                         : algorithms_for(request.collective).front();
   read_options(keys, true, request);
-  // read_matrix_file made it.
-  if (request.matrix) op.labelled_nodes = static_cast<const MatrixFile&>(*request.matrix).nodes;
 }
 
 }  // namespace fabricsim

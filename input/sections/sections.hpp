@@ -13,7 +13,7 @@
 namespace fabricsim {
 
 /// `bandwidth`, `latency` and `efficiency`.
-[[nodiscard]] const Keys<LinkSpec>& link_keys();
+[[nodiscard]] Keys<LinkSpec> link_keys();
 [[nodiscard]] const Keys<NodeSpec>& node_keys();
 
 /// With the keys of every type.
@@ -28,7 +28,7 @@ namespace fabricsim {
 /// Reads `ranks`, `gpus_per_node` and `placement` from a `workload` section.
 [[nodiscard]] PlacementSpec read_placement(const Section& workload);
 
-[[nodiscard]] const Keys<TimingOptions>& model_keys();
+[[nodiscard]] Keys<TimingOptions> model_keys();
 
 [[nodiscard]] Takes<ReliabilitySpec> reliability_section();
 

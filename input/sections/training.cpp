@@ -38,11 +38,7 @@ void read_dimension_order(const Section& list, TrainingSpec& spec) {
 }
 
 const Takes<std::string>& step_algorithm() {
-  static const Takes<std::string> name = [] {
-    std::vector<std::string> names = algorithm_names();
-    names.emplace_back(auto_algorithm);
-    return takes::name(names);
-  }();
+  static const Takes<std::string> name = takes::name(algorithm_names(), {auto_algorithm});
   return name;
 }
 
@@ -158,16 +154,6 @@ const Keys<TrainingSpec>& training_keys() {
   return keys;
 }
 
-TrainingSpec read_training(const Section& training) {
-  TrainingSpec spec =
-      training_keys().read(training, {.fills_fabric = training.is_map() && !training["dp"]});
-  if (const Section sequence = training["sequence"]; !sequence) {
-    if (!spec.model.sequence) sequence.fail("missing; give the tokens in a sequence, such as 8192");
-    spec.sequence = *spec.model.sequence;
-  }
-  return spec;
-}
-
 const Form& training_workload_form() {
   static const Form form = node_use_keys().form().with({
       step_algorithm().form.named("algorithm", "Beside training, for all dimensions of its kind"),
@@ -182,7 +168,13 @@ WorkloadSpec read_training_workload(const Section& workload) {
     workload[key].forbid("cannot stand beside training, which makes its own collectives");
   }
   workload.allow(training_workload_form().key_names());
-  TrainingSpec spec = read_training(workload["training"]);
+  const Section training = workload["training"];
+  TrainingSpec spec =
+      training_keys().read(training, {.fills_fabric = training.is_map() && !training["dp"]});
+  if (const Section sequence = training["sequence"]; !sequence) {
+    if (!spec.model.sequence) sequence.fail("missing; give the tokens in a sequence, such as 8192");
+    spec.sequence = *spec.model.sequence;
+  }
   read_step_algorithms(workload, spec);
   return {read_placement(workload), std::move(spec)};
 }

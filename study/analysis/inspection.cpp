@@ -10,7 +10,7 @@
 #include "core/files.hpp"
 #include "core/parse.hpp"
 #include "fabrics/topology.hpp"
-#include "input/formats/profile.hpp"
+#include "input/formats/formats.hpp"
 #include "input/sections/sections.hpp"
 #include "workloads/profile.hpp"
 

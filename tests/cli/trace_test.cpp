@@ -101,7 +101,7 @@ TEST_CASE("--trace and --report refuse what they cannot do before anything runs"
              mentions("--set 'workload.size=1MB'"));
   CHECK_THAT(refusal({"run", ring, "--report", scratch.path("absent/page.html")}),
              mentions("does not exist"));
-  CHECK_THAT(refusal({"run", ring, "--report", ring}), mentions("is the scenario"));
+  CHECK_THAT(refusal({"run", ring, "--report", ring}), mentions("is one of the inputs"));
   CHECK_THAT(refusal({"report", ring, "--out", scratch.path("page.html")}),
              mentions("is neither a folder"));
   CHECK(read_file(ring, 1_MiB) == traced_ring);

@@ -5,7 +5,7 @@
 
 #include "core/files.hpp"
 #include "core/random.hpp"
-#include "input/formats/matrix.hpp"
+#include "input/formats/formats.hpp"
 #include "tests/study/workload_runs.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"

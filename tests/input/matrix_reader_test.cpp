@@ -1,4 +1,4 @@
-#include "input/formats/matrix.hpp"
+#include "input/formats/formats.hpp"
 #include "tests/support/catch.hpp"
 
 namespace fabricsim {

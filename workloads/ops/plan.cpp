@@ -17,6 +17,11 @@
 namespace fabricsim {
 namespace {
 
+std::span<const std::uint32_t> labelled_nodes(const OpSpec& op) {
+  return op.request && op.request->matrix ? op.request->matrix->nodes
+                                          : std::span<const std::uint32_t>();
+}
+
 void check_own_schedule(const OpSpec& op, std::size_t ranks) {
   if (op.schedule_fault) throw KeyError("schedule", *op.schedule_fault);
   const std::uint32_t wanted = op.schedule->rank_count();
@@ -30,7 +35,7 @@ void check_own_schedule(const OpSpec& op, std::size_t ranks) {
 bool sit_as_labelled(const OpSpec& op, std::span<const JobRank> members, const FabricShape& shape,
                      std::span<const GpuId> placement) {
   std::map<std::uint32_t, std::uint32_t> nodes;
-  return std::ranges::equal(members, op.labelled_nodes, [&](JobRank rank, std::uint32_t labelled) {
+  return std::ranges::equal(members, labelled_nodes(op), [&](JobRank rank, std::uint32_t labelled) {
     return nodes.try_emplace(shape.node_of(placement[rank]), nodes.size()).first->second ==
            labelled;
   });
@@ -89,11 +94,11 @@ class PlacedList {
       algorithms_.push_back(checked_algorithms(op, groups));
     } catch (const KeyError& error) {
       // A matrix for another number of ranks may have labels that say how to place those.
-      if (error.field() != "matrix" || op.labelled_nodes.empty() || !op.members.empty() ||
+      if (error.field() != "matrix" || labelled_nodes(op).empty() || !op.members.empty() ||
           op.groups)
         throw;
       throw KeyError("matrix", error.problem(),
-                     keys_for_labels(op, op.labelled_nodes.size()).value_or(error.hint()));
+                     keys_for_labels(op, labelled_nodes(op).size()).value_or(error.hint()));
     }
   }
 
@@ -126,7 +131,7 @@ class PlacedList {
   /// The advice, if another `gpus_per_node` would place a job of `ranks` as the op's labels say.
   [[nodiscard]] std::optional<std::string> keys_for_labels(const OpSpec& op,
                                                            std::size_t ranks) const {
-    const auto per_node = static_cast<std::uint32_t>(std::ranges::count(op.labelled_nodes, 0U));
+    const auto per_node = static_cast<std::uint32_t>(std::ranges::count(labelled_nodes(op), 0U));
     if (per_node == asked_.gpus_per_node.value_or(shape_.gpus_per_node)) return std::nullopt;
     PlacementSpec other = asked_;
     other.ranks = static_cast<std::uint32_t>(ranks);
@@ -140,12 +145,12 @@ class PlacedList {
   }
 
   [[nodiscard]] Warning labels_warning(const OpSpec& op) const {
-    const std::uint32_t last = std::ranges::max(op.labelled_nodes);
+    const std::uint32_t last = std::ranges::max(labelled_nodes(op));
     return {"matrix-nodes",
             fmt::format(
                 "the labels of the matrix put its {} ranks on {} node{}, but the placement groups "
                 "them otherwise, so traffic takes other links; {}",
-                op.labelled_nodes.size(), last + 1, last > 0 ? "s" : "",
+                labelled_nodes(op).size(), last + 1, last > 0 ? "s" : "",
                 keys_for_labels(op, placement_.size())
                     .value_or("choose nodes and members that match the labels"))};
   }
@@ -158,7 +163,7 @@ class PlacedList {
       const std::optional<Warning> idle =
           idle_members(op, builder_.workload(), *placed_[index].groups, placement_);
       if (idle) add_warnings(found, {*idle});
-      if (!op.labelled_nodes.empty() && !follows_labels(op, placement_))
+      if (!labelled_nodes(op).empty() && !follows_labels(op, placement_))
         add_warnings(found, {labels_warning(op)});
     }
     return found;

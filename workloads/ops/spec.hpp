@@ -45,8 +45,6 @@ struct OpSpec {
   std::string name;
   Duration compute;
   std::optional<Request> request;
-  /// By rank of the request's matrix: the node that its label names, from 0. Empty if none does.
-  std::vector<std::uint32_t> labelled_nodes;
   /// The user's own schedule for the request, whose `algorithm` is then its name.
   std::shared_ptr<const Schedule> schedule;
   std::optional<std::string> schedule_fault;  ///< Why that schedule must not be simulated

@@ -36,8 +36,7 @@ std::vector<std::uint32_t> parse_sides(const std::string& text) {
 
 std::vector<std::uint32_t> read_sides(const Section& dims) {
   if (dims.is_scalar()) return dims.parsed(parse_sides);
-  std::vector<std::uint32_t> sides;
-  for (const Section& side : dims.items()) sides.push_back(side.count(1, most_gpus));
+  std::vector<std::uint32_t> sides = takes::list(takes::count(1, most_gpus)).read(dims);
   if (sides.empty()) dims.fail(sides_needed);
   return sides;
 }

@@ -4,14 +4,38 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/errors.hpp"
 #include "core/units.hpp"
-#include "input/formats/matrix_sheet.hpp"
+#include "input/formats/delimited.hpp"
 
-// What the labels of a byte matrix say of its ranks and units. Its InputErrors name no file.
+// The steps of reading a byte matrix: its layout, and what its text says of ranks, direction and
+// units. Their InputErrors name no file.
 namespace fabricsim {
+
+/// The parts of a byte matrix's file.
+struct MatrixSheet {
+  std::vector<std::string> notes;  ///< Titles, comments and footnotes
+  std::string corner;
+  // Empty where a side has none.
+  std::vector<std::string> row_labels;
+  std::vector<std::string> column_labels;
+
+  std::vector<CsvRow> rows;  ///< Of sizes, each after its label
+  std::size_t first_column = 0;
+  std::size_t columns = 0;
+};
+
+/// Tells the notes and labels from the sizes. Throws InputError unless the sizes
+/// are square or labelled on both sides.
+[[nodiscard]] MatrixSheet lay_out_matrix(std::vector<CsvRow> rows);
+
+/// An empty cell or a dash, which is how spreadsheets show zero.
+[[nodiscard]] bool is_blank_cell(std::string_view cell);
+/// That, or a mark such as "X" or "NaN" for a rank's traffic with itself.
+[[nodiscard]] bool is_diagonal_mark(std::string_view cell);
 
 /// The error for a file that could be read two ways. `advice` says how to settle it.
 [[nodiscard]] InputError matrix_question(const std::string& question, std::string advice);
@@ -24,10 +48,8 @@ struct LabelledRanks {
   std::vector<std::size_t> columns;
 };
 
-/// The labels are without their units. An empty list stands for a side that has none, and as many
-/// entries as the other.
-[[nodiscard]] LabelledRanks ranks_of_labels(const std::vector<std::string>& rows,
-                                            const std::vector<std::string>& columns);
+/// The sheet's labels must be without their units.
+[[nodiscard]] LabelledRanks ranks_of_labels(const MatrixSheet& sheet);
 
 /// Whether another of the labels differs from this one only in its numbers.
 [[nodiscard]] bool is_one_of_a_series(const std::string& label,

@@ -3,12 +3,26 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "collectives/listed_schedule.hpp"
 #include "collectives/request.hpp"
 #include "input/section.hpp"
+#include "workloads/profile.hpp"
 
+// The files that a scenario names.
 namespace fabricsim {
+
+/// Reads a square table of sizes, one row per sender, from CSV as spreadsheets save it, with or
+/// without labels. `name` stands for the file in messages. Throws InputError.
+[[nodiscard]] ByteMatrix parse_matrix(std::string_view csv, const std::string& name);
+
+/// Reads the file that the scenario's `profile` names, if any, and adds its link costs to `fabric`.
+[[nodiscard]] Profile read_profile(const Section& root, FabricSpec& fabric);
+
+/// Whether the scenario's own value of a link's parameter, such as "links.network.efficiency", wins
+/// over a profile's. A stated efficiency does. A latency is nominal unless it is swept or set.
+[[nodiscard]] bool scenario_overrides(const Section& root, std::string_view key);
 
 /// A schedule as a user wrote it.
 struct ScheduleFile {
