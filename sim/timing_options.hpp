@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "core/units.hpp"
 
@@ -15,6 +17,10 @@ enum class Sync : std::uint8_t {
 };
 
 enum class Relay : std::uint8_t { pipelined, serial };
+
+/// What collectives pay for: the links alone, or also the library that drives them.
+enum class CostModel : std::uint8_t { ideal, library };
+inline constexpr std::array<std::string_view, 2> cost_model_names = {"ideal", "library"};
 
 /// The scenario's `model` section.
 struct TimingOptions {

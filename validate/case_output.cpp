@@ -49,12 +49,13 @@ std::string case_text(const Case& compared) {
                {"algorithm"},
                {compared.kind == CaseKind::measured ? "measured" : "expected", Align::right},
                {"predicted", Align::right},
+               {"range", Align::right},
                {"error", Align::right}});
   for (const CasePoint& point : compared.points) {
     table.add_row({point.label, point.size ? to_text(*point.size) : "",
                    point.algorithm + (point.protocol.empty() ? "" : " (" + point.protocol + ")"),
                    figure_text(point.expected, compared.figure),
-                   figure_text(point.predicted, compared.figure),
+                   figure_text(point.predicted, compared.figure), range_text(point.range),
                    fmt::format("{:+.1f}%", 100 * point.error())});
   }
   return compared.name + "\n" + printable(compared.source) + "\n" + table.text() +
@@ -63,7 +64,9 @@ std::string case_text(const Case& compared) {
 
 void add_errors(Json& json, const ErrorSummary& errors) {
   json["median_error"] = errors.median;
+  json["p90_error"] = errors.p90;
   json["worst_error"] = errors.worst;
+  if (errors.coverage) json["coverage"] = *errors.coverage;
   if (errors.median_from_1gib) json["median_error_from_1gib"] = *errors.median_from_1gib;
 }
 
@@ -80,6 +83,7 @@ Json point_json(const CasePoint& point, const Case& compared) {
   if (!point.protocol.empty()) json["protocol"] = point.protocol;
   json["expected"] = point.expected;
   json["predicted"] = point.predicted;
+  if (point.range) json["range"] = {point.range->low.seconds(), point.range->high.seconds()};
   json["error"] = point.error();
   return json;
 }
@@ -126,7 +130,9 @@ std::string summary_text(std::span<const Case> cases) {
                {"points", Align::right},
                {"median", Align::right},
                {"from 1 GiB", Align::right},
+               {"p90", Align::right},
                {"worst", Align::right},
+               {"in range", Align::right},
                {"bound"},
                {"warnings"}});
   const auto add_row = [&](std::string name, std::string origin, std::string in_fit,
@@ -134,8 +140,9 @@ std::string summary_text(std::span<const Case> cases) {
                            const Warnings& warnings) {
     table.add_row({std::move(name), std::move(origin), std::move(in_fit),
                    std::to_string(errors.points), percent_text(errors.median),
-                   percent_text(errors.median_from_1gib), percent_text(errors.worst),
-                   std::move(bound), warning_codes(warnings, ", ")});
+                   percent_text(errors.median_from_1gib), percent_text(errors.p90),
+                   percent_text(errors.worst), percent_text(errors.coverage), std::move(bound),
+                   warning_codes(warnings, ", ")});
   };
   for (const Case& compared : cases) {
     const std::string file = printable(std::filesystem::path(compared.source).filename().string());

@@ -1,5 +1,6 @@
 #include "validate/comparison.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -39,13 +40,22 @@ bool Case::within_bounds() const {
 ErrorSummary pooled_errors(std::span<const Case> cases) {
   std::vector<double> all;
   std::vector<double> large;
+  double ranged = 0;
+  double covered = 0;
   for (const Case& compared : cases) {
     for (const CasePoint& point : compared.points) {
       all.push_back(std::abs(point.error()));
       if (point.size >= nearly_1gib) large.push_back(all.back());
+      if (!point.range) continue;
+      const Duration measured(point.expected);
+      ++ranged;
+      if (point.range->low <= measured && measured <= point.range->high) ++covered;
     }
   }
-  ErrorSummary summary{all.size(), median_of(all), std::ranges::max(all)};
+  std::ranges::sort(all);
+  ErrorSummary summary{all.size(), median_of(all), all.back()};
+  summary.p90 = all[(9 * all.size() + 9) / 10 - 1];
+  if (ranged > 0) summary.coverage = covered / ranged;
   if (!large.empty()) summary.median_from_1gib = median_of(large);
   return summary;
 }
@@ -68,7 +78,8 @@ Case compare(Testbed& testbed, const Measurement& table, const Profile& profile,
                                .algorithm = prediction.algorithm,
                                .protocol = prediction.protocol,
                                .expected = time.seconds(),
-                               .predicted = prediction.time.seconds()});
+                               .predicted = prediction.time.seconds(),
+                               .range = prediction.range});
   }
   const std::set<std::string> tiers = testbed.tiers_used(table, profile);
   compared.unfitted = unfitted_tiers(profile, std::vector(tiers.begin(), tiers.end()));

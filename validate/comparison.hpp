@@ -25,6 +25,7 @@ struct CasePoint {
   std::string protocol;
   double expected = 0;  ///< In seconds, in bytes a second, or bare
   double predicted = 0;
+  std::optional<TimeRange> range;  ///< Of a calibrated time
 
   [[nodiscard]] double error() const { return predicted / expected - 1; }
 };
@@ -35,6 +36,9 @@ struct ErrorSummary {
   double median = 0;
   double worst = 0;
   std::optional<double> median_from_1gib;
+  double p90 = 0;  ///< By nearest rank
+  /// The share of the points with a range whose measurement lies in it.
+  std::optional<double> coverage;
 };
 
 /// The most that a built-in case may be wrong by.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -25,7 +26,7 @@ Section hardware_of(const Study& study) {
                      "give a scenario without them");
   }
   for (const std::string& key : study.swept_keys()) {
-    if (key.starts_with("workload") || key == "fabric.nodes" || key == "fabric.gpus") continue;
+    if (!describes_cluster(key)) continue;
     throw InputError(study.file_name() + ": sweep: measurements come from one cluster",
                      "choose one value with --set " + key + "=VALUE");
   }
@@ -51,8 +52,17 @@ Costs lossless(Costs costs) {
 
 }  // namespace
 
-Testbed::Testbed(const Study& study)
-    : root_(hardware_of(study)),
+bool describes_cluster(const std::string& key) {
+  return !key.starts_with("workload") && key != "fabric.nodes" && key != "fabric.gpus";
+}
+
+Testbed::Testbed(const Study& study) : Testbed(hardware_of(study)) {
+  // A smaller fabric is wired otherwise, so a failed part's name would mean another part.
+  may_shrink_ = spec_.failures.empty();
+}
+
+Testbed::Testbed(Section root)
+    : root_(std::move(root)),
       spec_(read_fabric(root_)),
       profile_(read_profile(root_, spec_)),
       model_(model_keys().read(root_["model"])),
@@ -79,9 +89,9 @@ Testbed::Seating Testbed::seating_of(const Measurement& table) const {
   return {table.hosts, {table.ranks(), table.gpus_per_host}};
 }
 
-/// A dragonfly grows by whole groups. A design that cannot shrink, such as a graph or one with
-/// failures, stays as it is.
+/// A dragonfly grows by whole groups. A design that cannot shrink, such as a graph, stays as it is.
 FabricSpec Testbed::spec_for(std::uint32_t nodes) const {
+  if (!may_shrink_ && nodes <= check_fabric(spec_).nodes) return spec_;
   FabricSpec spec = spec_;
   const std::uint32_t group = check_fabric(spec_).node_step;
   spec.nodes = (nodes + group - 1) / group * group;

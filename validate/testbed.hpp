@@ -14,6 +14,7 @@
 #include "input/section.hpp"
 #include "validate/measurement.hpp"
 #include "workloads/nccl/group.hpp"
+#include "workloads/time_range.hpp"
 
 namespace fabricsim {
 
@@ -23,6 +24,7 @@ struct Prediction {
   Duration time;
   std::string algorithm;  ///< Empty between two ends
   std::string protocol;   ///< Empty unless the library chose
+  std::optional<TimeRange> range;
 };
 
 /// A scenario's hardware, rebuilt for the nodes and GPUs that each measurement used.
@@ -30,6 +32,9 @@ class Testbed {
  public:
   /// Throws InputError if the study's points differ in more than their workloads and sizes.
   explicit Testbed(const Study& study);
+  /// One of several to compare, at a point's `root`. Unless a log needs more nodes its fabric keeps
+  /// its size, as one with failures must, so that all are wired alike.
+  explicit Testbed(Section root);
 
   /// The scenario's own, or the defaults.
   [[nodiscard]] const Profile& profile() const { return profile_; }
@@ -70,9 +75,13 @@ class Testbed {
   Profile profile_;
   TimingOptions model_;
   std::optional<std::string> algorithm_;
+  bool may_shrink_ = false;
   std::map<std::uint32_t, std::unique_ptr<Fabric>> fabrics_;
   std::map<std::tuple<Collective, std::uint32_t, std::uint32_t>, NcclGroup> groups_;
 };
+
+/// Whether a swept key tells clusters apart. The others are replaced by what each log ran.
+[[nodiscard]] bool describes_cluster(const std::string& key);
 
 /// A warning if the table is faster than the scenario's links allow.
 [[nodiscard]] Warnings find_impossible(Testbed& testbed, const Measurement& table);

@@ -83,23 +83,27 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
   for (const Param& param : output.results.empty() ? Params() : output.results[0].params) {
     out << ',' << csv_text(param.key);
   }
-  std::vector<nlohmann::ordered_json::json_pointer> fields;
+  using Pointer = nlohmann::ordered_json::json_pointer;
+  std::vector<Pointer> fields;
   for (std::string field : fields_of(output.results)) {
     fields.emplace_back("/" + field);
     std::ranges::replace(field, '/', '_');
     out << ',' << field;
   }
-  out << ",warnings\n";
+  out << ",warnings,costs,time_low_s,time_high_s\n";
 
   const auto compared = against_baseline(output.results, output.baseline);
   for (std::size_t row = 0; row < output.results.size(); ++row) {
     const nlohmann::ordered_json run = compared_json(output.results[row], compared[row]);
     out << csv_text(output.name) << ',' << csv_cell(run["variant"]);
     for (const auto& value : run["params"]) out << ',' << csv_cell(value);
-    for (const auto& field : fields)
-      out << ',' << (run.contains(field) ? csv_cell(run[field]) : "");
-    out << ',' << csv_text(warning_codes(warnings_of(output.results[row], compared[row]), " "))
-        << '\n';
+    const auto cell = [&](const Pointer& at) { return run.contains(at) ? csv_cell(run[at]) : ""; };
+    for (const Pointer& field : fields) out << ',' << cell(field);
+    out << ',' << csv_text(warning_codes(warnings_of(output.results[row], compared[row]), " "));
+    for (const char* field : {"/costs", "/time_range_s/0", "/time_range_s/1"}) {
+      out << ',' << cell(Pointer(field));
+    }
+    out << '\n';
   }
 }
 

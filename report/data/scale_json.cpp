@@ -15,6 +15,9 @@ nlohmann::ordered_json scale_point_json(const ScalePoint& point) {
                                  {"efficiency", point.efficiency},
                                  {"training", training_json(point.step())}};
   json["training"].erase("traffic_matrix");
+  if (const auto& range = point.timing.time_range) {
+    json["time_range_s"] = {range->low.seconds(), range->high.seconds()};
+  }
   if (point.timing.reliability) json["reliability"] = reliability_json(*point.timing.reliability);
   add_warnings_json(point.warnings, json);
   return json;

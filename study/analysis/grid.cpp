@@ -26,7 +26,7 @@ Factor::Role role_of_key(std::string_view key) {
   if (within("workload.", {"placement"})) return Role::placement;
   const bool tunes =
       within("workload.", {"algorithm", "inter_node", "schedule", "channels", "chunks", "multiport",
-                           "rebalance"}) ||
+                           "rebalance", "protocol"}) ||
       within("workload.training.", {"tp", "cp", "ep", "pp", "dp", "order", "microbatch",
                                     "interleave", "sharding", "overlap", "algorithms"});
   return tunes ? Role::software : Role::problem;

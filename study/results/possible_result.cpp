@@ -54,6 +54,8 @@ bool times_agree(const RunTiming& timing, Bytes size) {
   const Bandwidth algbw = timing.time > Duration() ? size / timing.time : Bandwidth();
   // The bound is the time for which the bottleneck is busy.
   const double busy = timing.hottest_links.empty() ? 0 : timing.hottest_links[0].utilization;
+  const TimeRange range = timing.time_range.value_or(TimeRange{timing.time, timing.time});
+  if (range.low > timing.time || range.high < timing.time) return false;
   // No collective has a larger bus factor than an all-reduce.
   return timing.busbw <= algbw * 2 && close(timing.algbw, algbw) &&
          close(timing.lower_bound, timing.time * busy) && within_run(timing.lower_bound) &&

@@ -13,8 +13,10 @@
 #include "core/errors.hpp"
 #include "core/units.hpp"
 #include "core/warnings.hpp"
+#include "sim/timing_options.hpp"
 #include "study/param.hpp"
 #include "workloads/reliability.hpp"
+#include "workloads/time_range.hpp"
 #include "workloads/training/result.hpp"
 
 namespace fabricsim {
@@ -43,6 +45,9 @@ inline constexpr std::array<std::string_view, 3> limit_names = {"link", "latency
 }
 [[nodiscard]] constexpr std::string_view name_of(Limit limit) {
   return limit_names[static_cast<std::size_t>(limit)];
+}
+[[nodiscard]] constexpr std::string_view name_of(CostModel costs) {
+  return cost_model_names[static_cast<std::size_t>(costs)];
 }
 
 /// A link's utilization is the time that its bytes need at its full rate, over the run's time.
@@ -94,12 +99,13 @@ struct Subject {
   std::uint32_t group_size = 0;      ///< Of its first group: the N of busbw
   std::string collective;
   std::string algorithm;
-  std::string protocol;  ///< Under `algorithm: auto`
+  std::string protocol;  ///< Under library costs
   Bytes size;
   std::uint32_t step_count = 0;
   std::uint64_t seed = 1;
   double cost_usd = 0;
   double power_w = 0;
+  CostModel costs = CostModel::ideal;
 };
 
 /// What a finished run found.
@@ -118,6 +124,7 @@ struct RunTiming {
   std::optional<Imbalance> imbalance;
   std::optional<TrainingResult> training;
   std::optional<Reliability> reliability;
+  std::optional<TimeRange> time_range;  ///< Of a calibrated prediction
 
   /// The busiest link; null unless the links are the limit.
   [[nodiscard]] const LinkLoad* limiting_link() const {
@@ -153,5 +160,8 @@ struct RunOutput {
   std::span<const Result> results;
   bool whole = true;  ///< False for one shard or a stopped study, where the fastest is not known
 };
+
+/// "38.1 to 61 us", in three digits; empty if there is no range.
+[[nodiscard]] std::string range_text(const std::optional<TimeRange>& range);
 
 }  // namespace fabricsim

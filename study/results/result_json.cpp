@@ -46,12 +46,18 @@ class JsonPlace {
     at("seed").carry(subject.seed);
     at("cost_usd").carry_whole(subject.cost_usd);
     at("power_w").carry_whole(subject.power_w);
+    if (has("costs", true)) {
+      at("costs").carry_name(subject.costs, cost_model_names);
+    } else if (!subject.protocol.empty()) {
+      subject.costs = CostModel::library;  // In release 0.1.0 only `auto` paid them
+    }
   }
 
   void carry(RunTiming& timing) const {
     derive("method", timing.approximate ? "approximate" : "exact");
     timing.approximate = json_.at("method") == "approximate";
     at("time_s").carry(timing.time);
+    carry_if_any("time_range_s", timing.time_range);
     at("algbw_bytes_per_s").carry(timing.algbw);
     at("busbw_bytes_per_s").carry(timing.busbw);
     at("lower_bound_s").carry(timing.lower_bound);
@@ -105,6 +111,13 @@ class JsonPlace {
     at("chance_of_none").carry(reliability.chance_of_none);
     carry_if_any("goodput", reliability.goodput);
     if (reliability.goodput) at("checkpoint_interval_s").carry(reliability.checkpoint_interval);
+  }
+
+  void carry(TimeRange& range) const {
+    std::vector<Duration> ends = {range.low, range.high};
+    carry(ends);
+    if (ends.size() != 2) throw InputError("a range is [low, high]");
+    range = {ends[0], ends[1]};
   }
 
   void carry(LinkLoad& load) const {

@@ -54,7 +54,8 @@ Subject subject_of(const Scenario& scenario, const FabricShape& shape, const Job
           .step_count = job.step_count,
           .seed = scenario.model.seed,
           .cost_usd = inventory.cost_usd,
-          .power_w = inventory.power_w};
+          .power_w = inventory.power_w,
+          .costs = job.protocol.empty() ? CostModel::ideal : CostModel::library};
 }
 
 Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vector<Job>& jobs,
