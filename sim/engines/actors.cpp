@@ -6,7 +6,6 @@
 
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Semaphore.hpp>
-#include <simgrid/simix.hpp>
 
 #include "sim/engines/simgrid_engine.hpp"
 
@@ -24,7 +23,7 @@ class Actors::LiveActor final : public ActorContext {
   [[nodiscard]] Duration now() const override { return all_.clock_.now(); }
 
   void sleep_for(Duration time) override {
-    in_kernel([&] {
+    in_simgrid_kernel([&] {
       alarm = now() + time;
       all_.clock_.call_at(*alarm, [this] { wake(); });
     });
@@ -33,7 +32,7 @@ class Actors::LiveActor final : public ActorContext {
 
   std::uint32_t start(const Op& op) override {
     std::optional<std::uint32_t> index;
-    in_kernel([&] {
+    in_simgrid_kernel([&] {
       try {
         index = all_.hooks_.start(op);
       } catch (const std::exception&) {
@@ -47,7 +46,7 @@ class Actors::LiveActor final : public ActorContext {
   }
 
   void wait(std::uint32_t op) override {
-    in_kernel([&] {
+    in_simgrid_kernel([&] {
       awaited = op;
       if (all_.hooks_.is_over(op)) wake();
     });
@@ -64,10 +63,6 @@ class Actors::LiveActor final : public ActorContext {
   std::optional<std::uint32_t> awaited;
 
  private:
-  static void in_kernel(const Clock::Action& action) {
-    simgrid::kernel::actor::simcall_answered(action);
-  }
-
   // The address sanitizer does not know about SimGrid's stacks.
   [[gnu::no_sanitize_address]] void live(const Actor& body) {
     std::exception_ptr error;
@@ -77,7 +72,7 @@ class Actors::LiveActor final : public ActorContext {
       error = std::current_exception();
     }
     // An exception that left an actor would abort the process, so the kernel throws it.
-    in_kernel([&] {
+    in_simgrid_kernel([&] {
       all_.clock_.call_at(now(), [this, &all = all_, error] {
         if (error) std::rethrow_exception(error);
         std::erase_if(all.live_, [&](const auto& each) { return each.get() == this; });

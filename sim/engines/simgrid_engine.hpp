@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 
 #include "core/units.hpp"
 
@@ -9,8 +11,11 @@ class NetZoneImpl;
 }
 
 namespace simgrid::s4u {
+class Comm;
 class Host;
-}
+class Link;
+class NetZone;
+}  // namespace simgrid::s4u
 
 namespace fabricsim {
 
@@ -34,5 +39,15 @@ simgrid::s4u::Host& simgrid_host();
 
 /// Runs SimGrid's event loop until no actor, model or timer, nor `source`, has an event left.
 void run_simgrid(EventSource& source);
+
+// What SimGrid's versions spell differently.
+
+/// Has the kernel run `action` for the calling actor, and waits for that.
+void in_simgrid_kernel(const std::function<void()>& action);
+simgrid::s4u::Host* add_simgrid_host(simgrid::s4u::NetZone& zone, const std::string& name);
+/// Its rate is yet to be set.
+simgrid::s4u::Link* add_simgrid_link(simgrid::s4u::NetZone& zone, const std::string& name);
+/// Before it starts. The usual ways round to whole bytes.
+void set_exact_size(simgrid::s4u::Comm& transfer, Bytes size);
 
 }  // namespace fabricsim

@@ -14,7 +14,6 @@
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Mailbox.hpp>
 #include <simgrid/s4u/Semaphore.hpp>
-#include <simgrid/simix.hpp>
 
 #include "core/errors.hpp"
 #include "sim/engines/simgrid_engine.hpp"
@@ -55,11 +54,12 @@ class StockModel final : public FlowModel, private EventSource {
  public:
   explicit StockModel(std::span<const Bandwidth> rates) {
     zone_ = new ComputedZone(simgrid_root());  // It lasts as long as SimGrid's engine
-    host_ = zone_->get_iface()->create_host("ranks", 1.0)->seal();
+    host_ = add_simgrid_host(*zone_->get_iface(), "ranks");
     links_.reserve(rates.size());
     for (const Bandwidth rate : rates) {
       // CM02 favours short paths, so links have no latency and the actors wait it out first.
-      links_.push_back({zone_->get_iface()->create_link(std::to_string(links_.size()), 1.0), rate});
+      links_.push_back(
+          {add_simgrid_link(*zone_->get_iface(), std::to_string(links_.size())), rate});
     }
     zone_->seal();
   }
@@ -146,7 +146,7 @@ class StockModel final : public FlowModel, private EventSource {
   void add_sender() {
     const auto id = static_cast<FlowId>(senders_.size());
     senders_.emplace_back();
-    senders_.back().actor = s4u::Actor::create("sender", host_, [this, id] { serve(id); });
+    senders_.back().actor = s4u::Actor::init("sender", host_)->start([this, id] { serve(id); });
     idle_.push_back(id);
   }
 
@@ -167,8 +167,8 @@ class StockModel final : public FlowModel, private EventSource {
     Sender* received = nullptr;
     const s4u::CommPtr receive = mailbox.get_async<Sender>(&received);
     const s4u::CommPtr send = mailbox.put_init(&sender, 0);
-    send->set_remaining(sender.left.count());  // The usual way rounds to whole bytes
-    simgrid::kernel::actor::simcall_answered([&] {
+    set_exact_size(*send, sender.left);
+    in_simgrid_kernel([&] {
       zone_->next_path = &sender.path;
       send->start();
       sender.transfer = send;
