@@ -24,6 +24,7 @@ struct RunArguments {
   int jobs = 0;
   std::string out;
   std::string shard = "0/1";
+  bool progress = false;
   RunExtras extras;
 };
 
@@ -34,7 +35,9 @@ StudyRun run_with_progress(const Study& study, const RunArguments& arguments) {
                        .shard = Shard::parse(arguments.shard)};
   arguments.extras.prepare(study, options);
   ProgressBar bar;
-  if (ProgressBar::wanted()) options.progress = [&bar](const Progress& now) { bar.show(now); };
+  if (arguments.progress || ProgressBar::wanted()) {
+    options.progress = [&bar](const Progress& now) { bar.show(now); };
+  }
   StopSignals signals;
   options.stop = [&signals] { return signals.poll(); };
   return run_study(study, options);
@@ -112,6 +115,8 @@ void add_run_command(Command& program) {
              "Runs at once, as memory allows; by default one per core");
   run.option("--out", arguments.out, "Store each finished run in this folder, and resume from it");
   run.option("--shard", arguments.shard, "I/N: run only part I, from 0, of N");
+  run.flag("--progress", arguments.progress,
+           "Report progress even to a file or a pipe, a line for each update");
   arguments.extras.declare(run);
 }
 

@@ -14,7 +14,8 @@ struct ScenarioArguments {
   std::vector<std::string> settings;
 
   void declare(Command& command) {
-    command.required("SCENARIO", scenario, "A scenario file, or the name of a built-in example");
+    command.required("SCENARIO", scenario,
+                     "A scenario file, the name of a built-in example, or - for standard input");
     declare_settings(command);
   }
 

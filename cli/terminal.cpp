@@ -34,17 +34,18 @@ std::size_t output_width() { return columns_of(STDOUT_FILENO); }
 bool ProgressBar::wanted() { return isatty(STDERR_FILENO) != 0; }
 
 ProgressBar::~ProgressBar() {
-  if (drawn_) std::cerr << '\r' << erase_to_end;
+  if (drawn_ && in_place_) std::cerr << '\r' << erase_to_end;
 }
 
 void ProgressBar::show(const Progress& progress) {
   const Clock::time_point now = Clock::now();
-  if (drawn_ && now - *drawn_ < std::chrono::milliseconds(100)) return;
+  if (drawn_ && now - *drawn_ < std::chrono::milliseconds(in_place_ ? 100 : 500)) return;
   drawn_ = now;
   const Duration elapsed(std::chrono::duration<double>(now - start_).count());
-  const std::string line =
-      progress_line(progress, elapsed).substr(0, columns_of(STDERR_FILENO) - 1);
-  std::cerr << "\r" + line + std::string(erase_to_end);
+  const std::string line = progress_line(progress, elapsed);
+  std::cerr << (in_place_ ? "\r" + line.substr(0, columns_of(STDERR_FILENO) - 1) +
+                                std::string(erase_to_end)
+                          : "progress: " + line + "\n");
 }
 
 }  // namespace fabricsim

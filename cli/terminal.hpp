@@ -15,10 +15,11 @@ struct Progress;
 /// The columns of the terminal on standard output; a common width if it is a file or a pipe.
 [[nodiscard]] std::size_t output_width();
 
-/// One line on standard error, redrawn in place and erased at the end.
+/// On standard error. A terminal gets one line, redrawn in place and erased at the end; a file or a
+/// pipe gets a line for each update.
 class ProgressBar {
  public:
-  /// Only a terminal gets one.
+  /// Whether to show one unasked, as on a terminal.
   [[nodiscard]] static bool wanted();
 
   ProgressBar() = default;
@@ -31,6 +32,7 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool in_place_ = wanted();
   Clock::time_point start_ = Clock::now();
   std::optional<Clock::time_point> drawn_;
 };

@@ -182,6 +182,7 @@ Point Point::without(std::string_view dotted_key) const {
 }
 
 Study Study::load(const std::string& scenario, const std::vector<std::string>& settings) {
+  if (scenario == "-") return parse(read_file("/dev/stdin", largest_scenario), "stdin", settings);
   std::error_code unreadable;
   const auto status = std::filesystem::status(scenario, unreadable);
   const bool is_file = std::filesystem::exists(status) && !std::filesystem::is_directory(status);
