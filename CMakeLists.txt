@@ -7,6 +7,7 @@ project(
 
 option(BUILD_TESTING "Build the tests" ON)
 option(FABRICSIM_WERROR "Treat warnings as errors" OFF)
+option(FABRICSIM_REQUIRE_TESTS "Fail if a test lacks a program that it needs" OFF)
 option(FABRICSIM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 include(GNUInstallDirs)
