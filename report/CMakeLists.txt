@@ -9,6 +9,10 @@ find_file(
   NAMES chart.min.js chart.umd.js
   PATH_SUFFIXES share/javascript/chart.js REQUIRED
   DOC "Chart.js 3, as one script")
+file(READ ${CHART_JS} banner LIMIT 100)
+if(banner MATCHES "Chart.js v[12]")
+  message(FATAL_ERROR "${CHART_JS} is too old; name Chart.js 3's chart.min.js with -DCHART_JS=FILE")
+endif()
 find_file(
   CHART_JS_LICENCE copyright
   PATH_SUFFIXES share/doc/libjs-chart.js

@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 # Optimising assertions takes far longer than running them.
 add_compile_options(-O0)
