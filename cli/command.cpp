@@ -1,19 +1,34 @@
 #include "cli/command.hpp"
 
+#include <cstdio>
 #include <filesystem>
+#include <iostream>
 #include <utility>
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <poll.h>
 #include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include "cli/signals.hpp"
-#include "cli/terminal.hpp"
 #include "core/version.hpp"
 
 namespace fabricsim {
+namespace {
+
+/// Whether all that was printed reached standard output. Logs a failure, unless the reader of a
+/// pipe has left, as `head` does.
+bool flush_output() {
+  if (std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
+  pollfd reader_left{STDOUT_FILENO, 0, 0};
+  if (poll(&reader_left, 1, 0) == 0) spdlog::error("cannot write the results to standard output");
+  return false;
+}
+
+}  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& description) {
   app_->require_subcommand(1);
@@ -78,16 +93,17 @@ void refuse_to_overwrite(const std::string& flag, const std::string& path,
   }
 }
 
-int run_command_line(int argc, char** argv, const std::function<void(Command&)>& declare) {
+int run_command_line(const std::string& name, const std::string& description, int argc, char** argv,
+                     const std::function<void(Command&)>& declare) {
   survive_failed_writes();
   spdlog::set_default_logger(spdlog::stderr_color_st("fabricsim"));
   spdlog::set_pattern("%^%l%$: %v");
   spdlog::cfg::load_env_levels();
 
-  CLI::App app("Simulate collectives on AI cluster networks", "fabricsim");
+  CLI::App app(description, name);
   ExitStatus status = ExitStatus::success;
   try {
-    app.set_version_flag("--version", "fabricsim " + std::string(program_version()));
+    app.set_version_flag("--version", name + " " + std::string(program_version()));
     Command program(app, status);
     declare(program);
     app.parse(argc, argv);

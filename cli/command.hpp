@@ -63,6 +63,7 @@ void refuse_to_overwrite(const std::string& flag, const std::string& path,
                          const std::vector<std::string>& inputs);
 
 /// Parses the command line with the commands that `declare` adds, runs one, and reports its errors.
-int run_command_line(int argc, char** argv, const std::function<void(Command&)>& declare);
+int run_command_line(const std::string& name, const std::string& description, int argc, char** argv,
+                     const std::function<void(Command&)>& declare);
 
 }  // namespace fabricsim

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cli/signals.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/names.hpp"
@@ -40,6 +41,19 @@ void ProbeOutput::check() const {
 void ProbeOutput::emit(const std::string& table, const std::string& json) const {
   std::cout << (format == "json" ? json : table) << std::flush;
   if (!file.empty()) write_file(file, json);
+}
+
+ExitStatus run_measurement(
+    const std::function<void(const ProbeReport&)>& measure, const ProbeReport& keep,
+    const std::function<ExitStatus(const std::optional<std::string>& error)>& finish) {
+  StopSignals signals;
+  const std::optional<Error> error =
+      run_probe_process(measure, keep, [&] { return signals.poll(); });
+  const ExitStatus status =
+      finish(error ? std::optional<std::string>(error->what()) : std::nullopt);
+  if (caught_stop_signal()) end_by_stop_signal();
+  if (error) error->raise();
+  return status;
 }
 
 void SamplingFlags::declare(Command& command) {
@@ -78,6 +92,10 @@ std::vector<Column> with_number_columns(std::vector<Column> columns,
                                         std::initializer_list<const char*> titles) {
   for (const char* title : titles) columns.push_back({title, Align::right});
   return columns;
+}
+
+std::string stop_line(const std::optional<std::string>& error) {
+  return error ? labelled_lines("INCOMPLETE", {"the probe stopped early: " + *error + "."}) : "";
 }
 
 }  // namespace fabricsim

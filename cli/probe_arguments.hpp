@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/command.hpp"
 #include "core/table.hpp"
+#include "hwprobe/probe_process.hpp"
 #include "hwprobe/sampling.hpp"
 
 namespace fabricsim {
@@ -27,6 +30,13 @@ struct ProbeOutput {
   void emit(const std::string& table, const std::string& json) const;
 };
 
+/// Runs a measurement, of which an error, a crash, SIGINT or SIGTERM loses nothing that `keep` was
+/// given. `finish` prints that, with the reason if it stopped early, and gives the status of a
+/// whole run.
+[[nodiscard]] ExitStatus run_measurement(
+    const std::function<void(const ProbeReport&)>& measure, const ProbeReport& keep,
+    const std::function<ExitStatus(const std::optional<std::string>& error)>& finish);
+
 /// --sizes, --repeats and --budget.
 struct SamplingFlags {
   std::string default_sizes;
@@ -43,6 +53,8 @@ struct SamplingFlags {
 /// A wrapped paragraph for each sentence, as "Note: ...".
 [[nodiscard]] std::string labelled_lines(std::string_view label,
                                          const std::vector<std::string>& sentences);
+/// Empty for a probe that finished.
+[[nodiscard]] std::string stop_line(const std::optional<std::string>& error);
 /// The median, lowest and highest rate of `moved` bytes.
 void add_rate_cells(std::vector<std::string>& cells, Bytes moved, const ProbeTiming& time);
 [[nodiscard]] std::vector<Column> with_number_columns(std::vector<Column> columns,

@@ -7,7 +7,7 @@
 #include "cli/probe_arguments.hpp"
 #include "core/format.hpp"
 #include "core/names.hpp"
-#include "hwprobe/ask.hpp"
+#include "hwprobe/net_request.hpp"
 
 namespace fabricsim {
 namespace {
@@ -76,21 +76,29 @@ std::string net_text(const NetResult& result) {
       table.add_row(cells);
     }
   }
-  const std::string setting =
-      fmt::format("{} (libfabric {})   memory: {}   window: {}   threads: {}", result.provider,
-                  result.libfabric_version, result.memory, result.window,
-                  result.pinned ? "pinned" : "not pinned");
-  return fmt::format("from {} to {}\nprovider: {}\n{}\n{}\n{}", printable(result.host),
-                     printable(result.peer_host), printable(setting),
+  const std::string setting = fmt::format(
+      "{} (libfabric {})   memory: {}{}   window: {}   threads: {}", result.provider,
+      result.libfabric_version, result.memory, result.gpu_direct == true ? ", by GPUDirect" : "",
+      result.window, result.pinned ? "pinned" : "not pinned");
+  return fmt::format("from {} to {}\nprovider: {}\nloaded: {}\n{}\n{}\n{}{}{}",
+                     printable(result.host), printable(result.peer_host), printable(setting),
+                     printable(fmt::format("{}", fmt::join(result.libraries, " "))),
                      labelled_lines("NICs", {fmt::format("{}", fmt::join(nics, " "))}),
-                     table.text(), labelled_lines("Note", net_notes(result)));
+                     table.text(), stop_line(result.error), labelled_lines("FLAG", result.flags),
+                     labelled_lines("Note", net_notes(result)));
 }
 
 ExitStatus probe_net(const NetFlags& flags) {
   flags.output.check();
-  const NetResult result = ask_net_probe(net_request(flags));
-  flags.output.emit(net_text(result), to_json_text(result));
-  return ExitStatus::success;
+  const NetRequest request = net_request(flags);
+  NetResult result;
+  return run_measurement([&](const ProbeReport& report) { measure_network(request, report); },
+                         [&](const ProbeResult& so_far) { result = std::get<NetResult>(so_far); },
+                         [&](const std::optional<std::string>& error) {
+                           result.error = error;
+                           flags.output.emit(net_text(result), to_json_text(result));
+                           return result.flags.empty() ? ExitStatus::success : ExitStatus::fault;
+                         });
 }
 
 }  // namespace

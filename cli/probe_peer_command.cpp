@@ -8,10 +8,10 @@
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/names.hpp"
-#include "hwprobe/ask.hpp"
 #include "hwprobe/peer/findings.hpp"
+#include "hwprobe/peer/measure.hpp"
+#include "hwprobe/peer/plan.hpp"
 #include "hwprobe/topology/index_list.hpp"
-#include "hwprobe/topology/readers.hpp"
 
 namespace fabricsim {
 namespace {
@@ -50,8 +50,9 @@ std::string peer_text(const PeerResult& result) {
                                       {"smallest", "time", "largest", "total rate", "min", "max"}));
   for (const MeasuredTransfer& measured : result.transfers)
     transfers.add_row(transfer_row(measured));
-  return fmt::format("host: {}   runtime: {} {}\n\n{}\n{}\n{}{}", result.host, result.runtime,
-                     result.runtime_version, gpus.text(), transfers.text(),
+  return fmt::format("host: {}   runtime: {} {}\nloaded: {}\n\n{}\n{}\n{}{}{}", result.host,
+                     result.runtime, result.runtime_version, result.library, gpus.text(),
+                     transfers.text(), stop_line(result.error),
                      labelled_lines("FLAG", result.flags), labelled_lines("Note", result.notes));
 }
 
@@ -77,21 +78,32 @@ ExitStatus probe_peer(const PeerFlags& flags) {
   std::vector<int> gpus;
   if (!flags.gpus.empty()) gpus = flag_value("--gpus", flags.gpus, parse_index_list);
 
-  const PeerResult found = find_gpus(flags.runtime);
-  if (gpus.empty()) gpus = parse_index_list(fmt::format("0-{}", found.gpus.size() - 1));
-  if (gpus.back() >= std::ssize(found.gpus)) {
-    throw InputError(fmt::format("--gpus: there is no GPU {}; the last is {}", gpus.back(),
-                                 found.gpus.size() - 1));
-  }
-  if (flags.plan.empty()) transfers = all_transfers(gpus, sizes);
-  if (!flags.save_plan.empty()) write_file(flags.save_plan, plan_text(transfers));
-
-  const NodeTopology node = discover_topology();
-  PeerResult result = ask_gpu_probe(found.runtime, transfers, effort);
-  class_transfers(result, node);
-  add_findings(result);
-  flags.output.emit(peer_text(result), to_json_text(result));
-  return peer_status(result);
+  const auto measure = [&](const ProbeReport& report) {
+    const GpuRuntime& runtime = find_gpus(flags.runtime);
+    const int last = runtime.gpus.back().index;
+    if (gpus.empty()) gpus = parse_index_list(fmt::format("0-{}", last));
+    if (gpus.back() > last)
+      throw InputError(
+          fmt::format("--gpus: there is no GPU {}; the last is {}", gpus.back(), last));
+    if (flags.plan.empty()) transfers = all_transfers(gpus, sizes);
+    if (!flags.save_plan.empty()) write_file(flags.save_plan, plan_text(transfers));
+    measure_transfers(runtime, transfers, effort, report);
+  };
+  PeerResult result;
+  const auto keep = [&](const ProbeResult& report) {
+    const auto& part = std::get<PeerResult>(report);
+    if (result.transfers.empty()) {
+      result = part;
+    } else {
+      result.transfers.push_back(part.transfers.front());
+    }
+  };
+  return run_measurement(measure, keep, [&](const std::optional<std::string>& error) {
+    result.error = error;
+    add_findings(result);
+    flags.output.emit(peer_text(result), to_json_text(result));
+    return peer_status(result);
+  });
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <iostream>
 
-#include <poll.h>
 #include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -21,13 +20,6 @@ std::size_t columns_of(int stream) {
 }
 
 }  // namespace
-
-bool flush_output() {
-  if (std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
-  pollfd reader_left{STDOUT_FILENO, 0, 0};
-  if (poll(&reader_left, 1, 0) == 0) spdlog::error("cannot write the results to standard output");
-  return false;
-}
 
 std::size_t output_width() { return columns_of(STDOUT_FILENO); }
 

@@ -8,10 +8,6 @@ namespace fabricsim {
 
 struct Progress;
 
-/// Whether all that was printed reached standard output. Logs a failure, unless the reader of a
-/// pipe has left, as `head` does.
-[[nodiscard]] bool flush_output();
-
 /// The columns of the terminal on standard output; a common width if it is a file or a pipe.
 [[nodiscard]] std::size_t output_width();
 

@@ -176,8 +176,7 @@ int ChildProcess::wait() {
 ChildProgram::ChildProgram(const std::vector<std::string>& command, const ProgramOptions& options)
     : output_(memfd_create("output", MFD_CLOEXEC)),
       process_(std::filesystem::path(command.at(0)).filename(), [&](const ChildChannel& channel) {
-        become_program(command, channel.socket(), options.show_output ? STDERR_FILENO : output_,
-                       options.deadline);
+        become_program(command, channel.socket(), output_, options.deadline);
       }) {}
 
 ChildProgram::~ChildProgram() { close(output_); }

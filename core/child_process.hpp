@@ -60,11 +60,10 @@ class ChildProcess {
 };
 
 struct ProgramOptions {
-  bool show_output = false;  ///< On this process's standard error; otherwise it is kept
   std::optional<Duration> deadline;
 };
 
-/// A child that runs another program, with no shell. Its standard input is its channel.
+/// A child that runs another program, with no shell.
 class ChildProgram {
  public:
   /// The exit status, as in a shell, when the program or a library that it needs is absent.

@@ -1,54 +1,32 @@
-option(FABRICSIM_REQUIRE_PROBES "Fail unless the HIP and libfabric probes can be built" OFF)
+option(FABRICSIM_REQUIRE_PROBES "Fail without the headers of HIP and libfabric" OFF)
 
 find_package(Threads REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+
+# The probes load HIP, CUDA and libfabric as they run, so a build needs only these headers.
+# find_package(hip) stops the configuration where hipcc is absent, and host code needs no hipcc.
+find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
+find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h PATHS /opt/amazon/efa/include)
+
+if(NOT LIBFABRIC_INCLUDE_DIR)
+  set(left_out net)
+endif()
 fabricsim_library(
   hwprobe
   PUBLIC fabricsim_core
-  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::hwloc
-  EXCEPT gpu net)
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::hwloc
+          Threads::Threads ${CMAKE_DL_LIBS}
+  EXCEPT ${left_out})
 
-# Makes fabricsim-probe-NAME from a subfolder. fabricsim looks for it in its own folder.
-function(probe_program name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(fabricsim-probe-${name} ${sources})
-  target_link_libraries(fabricsim-probe-${name} PRIVATE fabricsim_hwprobe ${ARGN})
-  # ROCm and AWS's libfabric live outside the loader's path.
-  set_target_properties(fabricsim-probe-${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS fabricsim-probe-${name})
-endfunction()
-
-function(probe_missing command package)
-  if(FABRICSIM_REQUIRE_PROBES)
-    message(FATAL_ERROR "${command} needs ${package}")
+function(use_headers name package)
+  if(${name}_INCLUDE_DIR)
+    target_include_directories(fabricsim_hwprobe SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+    target_compile_definitions(fabricsim_hwprobe PRIVATE FABRICSIM_HAS_${name} ${ARGN})
+  elseif(FABRICSIM_REQUIRE_PROBES)
+    message(FATAL_ERROR "The probes need the headers of ${package}")
+  else()
+    message(WARNING "Without the headers of ${package}, the probes will not load that library")
   endif()
-  message(STATUS "Not building ${command}: it needs ${package}")
 endfunction()
-
-# find_package(hip) stops the configuration where hipcc is absent, and host code needs no hipcc.
-find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
-find_library(HIP_LIBRARY amdhip64 HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib)
-if(HIP_INCLUDE_DIR AND HIP_LIBRARY)
-  add_library(hip_headers INTERFACE)
-  target_include_directories(hip_headers SYSTEM INTERFACE ${HIP_INCLUDE_DIR})
-  target_compile_definitions(hip_headers INTERFACE __HIP_PLATFORM_AMD__)
-  probe_program(hip gpu hip_headers ${HIP_LIBRARY})
-else()
-  probe_missing("probe peer for HIP" libamdhip64-dev)
-endif()
-
-find_package(CUDAToolkit QUIET)
-if(TARGET CUDA::cudart_static)
-  probe_program(cuda gpu CUDA::cudart_static)
-  target_compile_definitions(fabricsim-probe-cuda PRIVATE FABRICSIM_PROBE_CUDA)
-endif()
-
-# AWS's EFA installer puts a libfabric with GPU support here.
-list(PREPEND CMAKE_PREFIX_PATH /opt/amazon/efa)
-pkg_check_modules(libfabric IMPORTED_TARGET libfabric>=1.11)
-if(libfabric_FOUND)
-  probe_program(net net PkgConfig::libfabric Boost::headers nlohmann_json::nlohmann_json
-                Threads::Threads ${CMAKE_DL_LIBS})
-else()
-  probe_missing("probe net" libfabric-dev)
-endif()
+use_headers(HIP libamdhip64-dev __HIP_PLATFORM_AMD__)
+use_headers(LIBFABRIC libfabric-dev)

@@ -15,6 +15,9 @@ void add_scaling_note(const NetResult& result, NetOperation operation,
   for (const NetSeries& series : result.series) {
     if (series.operation == operation && !series.samples.empty()) runs.push_back(&series);
   }
+  // A probe that stopped early may not have reached the largest size.
+  if (!runs.empty() && runs.back()->samples.back().size != runs.front()->samples.back().size)
+    runs.pop_back();
   if (runs.size() < 2) return;
   const NetSeries& one = *runs.front();
   const NetSeries& all = *runs.back();
@@ -30,7 +33,7 @@ void add_scaling_note(const NetResult& result, NetOperation operation,
 }  // namespace
 
 std::vector<std::string> net_notes(const NetResult& result) {
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = result.notes;
   if (result.loopback) {
     notes.emplace_back("Both ends ran on one machine, so these figures describe no network.");
   }
@@ -39,6 +42,9 @@ std::vector<std::string> net_notes(const NetResult& result) {
   }
   if (result.memory == "host") {
     notes.emplace_back("The buffers were in host memory; GPU memory may give other rates.");
+  } else if (!result.gpu_direct.value_or(false)) {
+    notes.emplace_back(
+        "The provider does not say that it uses GPUDirect; it may have copied through the host.");
   }
   if (result.emulated_writes.value_or(false)) {
     notes.emplace_back("This EFA has no hardware writes; libfabric emulated them.");

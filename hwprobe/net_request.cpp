@@ -42,4 +42,10 @@ NetRequest read_net_request(std::string_view text) {
   return JsonField(parse_versioned_json(text, "request"), "request").as<NetRequest>();
 }
 
+#ifndef FABRICSIM_HAS_LIBFABRIC
+void measure_network(const NetRequest& /*request*/, const ProbeReport& /*report*/) {
+  throw MissingHardware("this program was built without libfabric's headers");
+}
+#endif
+
 }  // namespace fabricsim

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hwprobe/probe_process.hpp"
 #include "hwprobe/results.hpp"
 #include "hwprobe/sampling.hpp"
 
@@ -34,7 +35,7 @@ struct NicChoice {
   [[nodiscard]] bool empty() const { return names.empty() && !gpu && !all; }
 };
 
-/// What fabricsim sends to the network probe, and the connecting end to the listening one.
+/// What to measure. The connecting end also sends it to the listening one.
 struct NetRequest {
   NetRole role = NetRole::loopback;
   std::string address;
@@ -52,5 +53,8 @@ struct NetRequest {
 
 /// Checks every limit, since the text may come from the network.
 [[nodiscard]] NetRequest read_net_request(std::string_view text);
+
+/// Plays the request's role. After each size, both ends report the whole NetResult so far.
+void measure_network(const NetRequest& request, const ProbeReport& report);
 
 }  // namespace fabricsim

@@ -53,6 +53,7 @@ void json_members(JsonMembers& members, MeasuredTransfer& measured) {
   members("class", measured.link);
   members("peer_access", measured.peer_access);
   members("verified", measured.verified);
+  members.optional("held", measured.held);
   if (members.source != nullptr || !measured.error.empty())
     members.optional("error", measured.error);
   if (members.source != nullptr || measured.corrupt) members.optional("corrupt", measured.corrupt);
@@ -73,10 +74,12 @@ void json_members(JsonMembers& members, PeerResult& result) {
   members("host", result.host);
   members("runtime", result.runtime);
   members("runtime_version", result.runtime_version);
+  members.optional("library", result.library);
   members("gpus", result.gpus);
   members.optional("scale_up", result.scale_up);
   members.optional("flags", result.flags);
   members.optional("notes", result.notes);
+  members.optional("error", result.error);
   members("transfers", result.transfers);
 }
 
@@ -107,6 +110,11 @@ void json_members(JsonMembers& members, NetResult& result) {
   members("window", result.window, {1});
   members("pinned", result.pinned);
   members.optional("emulated_writes", result.emulated_writes);
+  members.optional("gpu_direct", result.gpu_direct);
+  members.optional("libraries", result.libraries);
+  members.optional("flags", result.flags);
+  members.optional("notes", result.notes);
+  members.optional("error", result.error);
   members("series", result.series);
 }
 

@@ -35,7 +35,6 @@ struct Transfer {
 
 struct PeerSample {
   Bytes size;  ///< of each copy
-  /// Copies are queued back to back, so a small one shows the cost of issuing it.
   ProbeTiming time;
 };
 
@@ -47,6 +46,9 @@ struct MeasuredTransfer {
   std::vector<PeerSample> samples;      ///< smallest first; none unless verified
   std::string error;                    ///< why there are no samples
   bool corrupt = false;                 ///< the reason is wrong data, not a failed call
+  /// The GPU began only once the copies were queued. If not, a small copy's time is the host's cost
+  /// of issuing it.
+  bool held = false;
 };
 
 struct PeerDevice {
@@ -65,6 +67,8 @@ struct PeerResult {
   std::optional<std::string> scale_up;  ///< "switch" or "mesh", if the fan-outs tell
   std::vector<std::string> flags;       ///< what is wrong with the machine
   std::vector<std::string> notes;
+  std::string library;               ///< the runtime's file
+  std::optional<std::string> error;  ///< why the probe stopped early
 };
 
 enum class NetOperation { send, write };
@@ -76,7 +80,8 @@ struct NetSample {
   Bytes size;
   /// Half a round trip. Absent when several NICs run at once.
   std::optional<ProbeTiming> latency;
-  /// Per message on each NIC, with a window of them in flight, up to the receiver's answer.
+  /// Per message on each NIC, from the first send of a window to the receiver's answer. So it holds
+  /// a share of one round trip.
   ProbeTiming stream;
 };
 
@@ -99,6 +104,12 @@ struct NetResult {
   bool pinned = false;                  ///< every thread of both ends ran near its NIC
   std::optional<bool> emulated_writes;  ///< known only on EFA
   std::vector<NetSeries> series;
+  /// Whether the NICs reach GPU memory with no copy through the host. Empty if nothing says.
+  std::optional<bool> gpu_direct;
+  std::vector<std::string> libraries;  ///< the sender's libfabric, and its GPU runtime if used
+  std::vector<std::string> flags;      ///< what is wrong with the machine
+  std::vector<std::string> notes;
+  std::optional<std::string> error;  ///< why the probe stopped early
 };
 
 using ProbeResult = std::variant<PeerResult, NetResult>;

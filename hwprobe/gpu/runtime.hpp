@@ -1,80 +1,100 @@
 #pragma once
 
-// The probe is written against HIP. These names let the same source build against CUDA, whose
-// current releases HIP's own NVIDIA headers do not support.
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <future>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include <cstdint>
+#include "hwprobe/results.hpp"
 
-#ifndef FABRICSIM_PROBE_CUDA
-
-#include <hip/hip_runtime_api.h>
-
-namespace fabricsim {
-
-inline constexpr const char* gpu_runtime_name = "hip";
-
-inline bool has_direct_link(int src, int dst) {
-  constexpr std::uint32_t xgmi = 4;  // HSA_AMD_LINK_INFO_TYPE_XGMI
-  std::uint32_t type = 0, hops = 0;
-  return hipExtGetLinkTypeAndHopCount(src, dst, &type, &hops) == hipSuccess && type == xgmi;
-}
-
-}  // namespace fabricsim
-
-#else
-
-#include <cstdio>
-
-#include <cuda_runtime_api.h>
+// HIP's opaque handles, which also stand for CUDA's.
+struct ihipStream_t;
+struct ihipEvent_t;
 
 namespace fabricsim {
 
-inline constexpr const char* gpu_runtime_name = "cuda";
+using GpuStream = ihipStream_t*;
+using GpuEvent = ihipEvent_t*;
 
-/// The CUDA runtime does not say; the node's topology does.
-inline bool has_direct_link(int /*src*/, int /*dst*/) { return false; }
+/// What the probes use of HIP or CUDA. Each call returns the library's status, which is 0 on
+/// success. None passes a struct, since those change from one release to the next.
+struct GpuRuntime {
+  template <class... Arguments>
+  using Call = std::function<int(Arguments...)>;
 
-using hipError_t = cudaError_t;
-using hipEvent_t = cudaEvent_t;
-using hipStream_t = cudaStream_t;
+  std::string name;     ///< "hip" or "cuda"
+  std::string library;  ///< The file that was loaded
+  int version = 0;
+  std::vector<PeerDevice> gpus;
 
-inline constexpr auto hipSuccess = cudaSuccess;
-inline constexpr auto hipMemcpyDefault = cudaMemcpyDefault;
-inline constexpr unsigned hipHostMallocDefault = cudaHostAllocDefault;
-inline constexpr unsigned hipStreamNonBlocking = cudaStreamNonBlocking;
+  std::function<const char*(int status)> error_text;
+  Call<int*> get_version, count_gpus;
+  Call<char*, int /*length*/, int /*gpu*/> get_name, get_bus_id;
+  std::function<bool(int src, int dst)> has_direct_link;  ///< False if it does not say
+  Call<int*, int /*gpu*/, int /*peer*/> can_access_peer;
 
-inline constexpr auto& hipDeviceCanAccessPeer = cudaDeviceCanAccessPeer;
-inline constexpr auto& hipDeviceDisablePeerAccess = cudaDeviceDisablePeerAccess;
-inline constexpr auto& hipDeviceEnablePeerAccess = cudaDeviceEnablePeerAccess;
-inline constexpr auto& hipDeviceGetPCIBusId = cudaDeviceGetPCIBusId;
-inline constexpr auto& hipDeviceSynchronize = cudaDeviceSynchronize;
-inline constexpr auto& hipEventCreate = cudaEventCreate;
-inline constexpr auto& hipEventDestroy = cudaEventDestroy;
-inline constexpr auto& hipEventElapsedTime = cudaEventElapsedTime;
-inline constexpr auto& hipEventRecord = cudaEventRecord;
-inline constexpr auto& hipEventSynchronize = cudaEventSynchronize;
-inline constexpr auto& hipFree = cudaFree;
-inline constexpr auto& hipGetDeviceCount = cudaGetDeviceCount;
-inline constexpr auto& hipGetErrorString = cudaGetErrorString;
-inline constexpr auto& hipMalloc = cudaMalloc;
-inline constexpr auto& hipMemGetInfo = cudaMemGetInfo;
-inline constexpr auto& hipMemcpy = cudaMemcpy;
-inline constexpr auto& hipMemcpyAsync = cudaMemcpyAsync;
-inline constexpr auto& hipMemcpyPeerAsync = cudaMemcpyPeerAsync;
-inline constexpr auto& hipRuntimeGetVersion = cudaRuntimeGetVersion;
-inline constexpr auto& hipSetDevice = cudaSetDevice;
-inline constexpr auto& hipStreamCreateWithFlags = cudaStreamCreateWithFlags;
-inline constexpr auto& hipStreamDestroy = cudaStreamDestroy;
-inline constexpr auto& hipHostFree = cudaFreeHost;
-inline constexpr auto& hipHostMalloc = cudaHostAlloc;
+  /// Chooses the GPU on which this thread's later calls act.
+  Call<int> set_gpu;
+  Call<int /*peer*/> enable_peer, disable_peer;
+  Call<std::size_t* /*free*/, std::size_t* /*total*/> get_memory;
+  Call<void**, std::size_t> allocate, allocate_pinned;
+  Call<void*> release, release_pinned;
+  Call<void* /*to*/, const void*, std::size_t> copy;
+  Call<> synchronize;
 
-inline hipError_t hipDeviceGetName(char* name, int length, int gpu) {
-  cudaDeviceProp properties{};
-  const cudaError_t status = cudaGetDeviceProperties(&properties, gpu);
-  std::snprintf(name, static_cast<std::size_t>(length), "%s", properties.name);
-  return status;
-}
+  Call<GpuStream*> create_stream;
+  Call<GpuStream> destroy_stream;
+  Call<void* /*to*/, const void*, std::size_t, GpuStream> queue_copy;
+  Call<void* /*to*/, int /*dst*/, const void*, int /*src*/, std::size_t, GpuStream> queue_peer_copy;
+  Call<GpuStream, GpuEvent, unsigned /*flags*/> queue_wait;
+  /// The stream goes on once the runtime has called StreamHold::wait with that pointer.
+  Call<GpuStream, void*> queue_hold;
+
+  Call<GpuEvent*, unsigned /*flags*/> create_event;
+  Call<GpuEvent> destroy_event, await_event;
+  Call<GpuEvent, GpuStream> record_event;
+  Call<float* /*ms*/, GpuEvent, GpuEvent> get_elapsed;
+
+  /// Throws Unfinished unless `status` is 0. `action` completes "cannot ...".
+  void check(int status, std::string_view action) const;
+  void select(int gpu) const { check(set_gpu(gpu), "select a GPU"); }
+};
+
+/// Loads "hip" or "cuda" once. Throws MissingHardware unless it has a GPU.
+[[nodiscard]] const GpuRuntime& gpu_runtime(std::string_view name);
+[[nodiscard]] GpuRuntime load_hip();
+[[nodiscard]] GpuRuntime load_cuda();
+
+/// Keeps a stream from starting until the host has queued its work.
+struct StreamHold {
+  std::promise<void> queued;
+  /// A runtime may block the host on a held stream, as when its queue is full, so a hold runs out.
+  std::atomic<bool> ran_out = false;
+
+  /// Takes over a std::shared_ptr<StreamHold> on the heap.
+  static void wait(void* hold);
+};
+
+/// Memory on a GPU, or pinned host memory for it. Failures throw Unfinished.
+class GpuBuffer {
+ public:
+  GpuBuffer(const GpuRuntime& runtime, int gpu, bool on_host, std::size_t size);
+
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
+  [[nodiscard]] int gpu() const { return gpu_; }
+  void select() const { runtime_->select(gpu_); }
+  void write(std::size_t offset, std::span<const std::byte> bytes) const;
+  void read(std::size_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  const GpuRuntime* runtime_;
+  int gpu_;
+  std::shared_ptr<void> memory_;
+};
 
 }  // namespace fabricsim
-
-#endif

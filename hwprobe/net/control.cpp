@@ -18,7 +18,7 @@
 #include "core/format.hpp"
 #include "core/names.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 namespace {
 
 namespace asio = boost::asio;
@@ -191,4 +191,4 @@ ControlSocket ControlListener::accept() {
   return ControlSocket(std::move(connection));
 }
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -9,7 +9,7 @@
 
 #include "core/units.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 
 inline constexpr int default_control_port = 47610;
 inline constexpr std::size_t longest_control_message = 256 * std::size_t{1024};
@@ -53,4 +53,4 @@ class ControlListener {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

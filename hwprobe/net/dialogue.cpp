@@ -8,7 +8,7 @@
 #include "core/names.hpp"
 #include "hwprobe/json.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 namespace {
 
 constexpr const char* peer_source = "the peer's message";
@@ -40,6 +40,12 @@ auto receive_message(ControlSocket& socket, Duration deadline, const std::string
   } catch (const InputError& error) {
     throw Unfinished(printable(error.what()));
   }
+}
+
+NetResult result_in(const JsonField& message) {
+  const ProbeResult result = read_probe_result(message["result"].as<std::string>(), peer_source);
+  if (!std::holds_alternative<NetResult>(result)) message["result"].refuse("that of probe net");
+  return std::get<NetResult>(result);
 }
 
 /// `most` holds the limits of a step that is read.
@@ -75,7 +81,8 @@ void Dialogue::send(const Introduction& own) {
   socket_.send(control_message("introduction", {{"host", own.host},
                                                 {"request", to_json_text(own.request)},
                                                 {"endpoints", json_of(own.endpoints)},
-                                                {"pinned", own.pinned}}),
+                                                {"pinned", own.pinned},
+                                                {"gpu_direct", own.gpu_direct}}),
                timeout_);
 }
 
@@ -84,21 +91,25 @@ Introduction Dialogue::receive_introduction() {
     return Introduction{printable(message["host"].as<std::string>()).substr(0, 255),
                         read_net_request(message["request"].as<std::string>()),
                         message["endpoints"].as<std::vector<EndpointAddress>>(),
-                        message["pinned"].as<bool>()};
+                        message["pinned"].as<bool>(),
+                        message.has("gpu_direct") && message["gpu_direct"].as<bool>()};
   });
 }
 
-void Dialogue::send(std::optional<NetStep> step) {
+void Dialogue::send(std::optional<NetStep> step, const std::optional<NetResult>& so_far) {
   JsonMembers members;
   if (step) step_members(members, *step, {});
+  if (so_far) members.json["result"] = to_json_text(*so_far);
   socket_.send(control_message("step", members.json), timeout_);
 }
 
-std::optional<NetStep> Dialogue::receive_step(const NetRequest& agreed, int nics) {
+std::optional<NetStep> Dialogue::receive_step(const NetRequest& agreed, int nics,
+                                              const ProbeReport& report) {
   const NetStep most{.size = static_cast<std::size_t>(agreed.sizes.back().count()),
                      .burst = agreed.window,
                      .nics = nics};
   return receive_message(socket_, timeout_, "step", [&](const JsonField& message) {
+    if (message.has("result")) report(result_in(message));
     std::optional<NetStep> step;
     JsonMembers members{&message};
     if (message.has("operation")) step_members(members, step.emplace(), most);
@@ -111,11 +122,7 @@ void Dialogue::send(const NetResult& result) {
 }
 
 NetResult Dialogue::receive_result() {
-  return receive_message(socket_, timeout_, "result", [](const JsonField& message) {
-    const ProbeResult result = read_probe_result(message["result"].as<std::string>(), peer_source);
-    if (!std::holds_alternative<NetResult>(result)) message["result"].refuse("that of probe net");
-    return std::get<NetResult>(result);
-  });
+  return receive_message(socket_, timeout_, "result", result_in);
 }
 
 void Dialogue::report(const Error& error) {
@@ -135,4 +142,4 @@ void Dialogue::throw_if_peer_left() {
   for (;;) receive_message(socket_, timeout_, "", [](const JsonField&) {});
 }
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

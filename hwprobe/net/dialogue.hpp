@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,8 +8,9 @@
 #include "hwprobe/net/control.hpp"
 #include "hwprobe/net/exchange.hpp"
 #include "hwprobe/net_request.hpp"
+#include "hwprobe/probe_process.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 
 /// What each end tells the other once its endpoints are open.
 struct Introduction {
@@ -18,6 +18,7 @@ struct Introduction {
   NetRequest request;
   std::vector<EndpointAddress> endpoints;
   bool pinned = false;
+  bool gpu_direct = false;
 };
 
 /// The control messages. Each is checked against its limits as it is read, and a failure that the
@@ -35,9 +36,11 @@ class Dialogue {
   void send(const Introduction& own);
   [[nodiscard]] Introduction receive_introduction();
 
-  /// No step means that the result follows.
-  void send(std::optional<NetStep> step);
-  [[nodiscard]] std::optional<NetStep> receive_step(const NetRequest& agreed, int nics);
+  /// No step means that the result follows. `so_far`, if given, lets the peer keep it if this end
+  /// dies.
+  void send(std::optional<NetStep> step, const std::optional<NetResult>& so_far = {});
+  [[nodiscard]] std::optional<NetStep> receive_step(const NetRequest& agreed, int nics,
+                                                    const ProbeReport& report);
 
   void send(const NetResult& result);
   [[nodiscard]] NetResult receive_result();
@@ -51,4 +54,4 @@ class Dialogue {
   Duration timeout_;
 };
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -9,18 +9,32 @@
 #include <netdb.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
-#include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
 
 #include "core/errors.hpp"
+#include "hwprobe/net/libfabric.hpp"
+#include "hwprobe/probe_process.hpp"
 
-#if FI_VERSION_GE(FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION), FI_VERSION(1, 18))
-#include <rdma/fi_ext.h>
-#define FABRICSIM_HAS_EFA_WRITE_OPTION
-#endif
-
-namespace fabricsim {
+namespace fabricsim::netprobe {
 namespace {
+
+// Endpoint options, by their numbers in libfabric's ABI: the library may be newer than the headers.
+// One that predates an option answers -FI_ENOPROTOOPT.
+constexpr int option_hmem_p2p = 8;        // FI_OPT_FI_HMEM_P2P
+constexpr int hmem_p2p_required = 1;      // FI_HMEM_P2P_REQUIRED
+constexpr int option_cuda_api = 10;       // FI_OPT_CUDA_API_PERMITTED, from 1.18
+constexpr int option_shared_memory = 11;  // FI_OPT_SHARED_MEMORY_PERMITTED, from 1.21
+constexpr int option_emulated_write = -(0xefa << 16) + 2;  // FI_OPT_EFA_EMULATED_WRITE, from 1.18
+
+std::string gpu_direct_needs(const std::string& provider, MemoryKind memory) {
+  if (memory == MemoryKind::hip)
+    return "it needs dmabuf or a peer-memory driver, and a libfabric built for ROCm that finds "
+           "libhsa-runtime64.so";
+  return fmt::format("it needs {}, and a libfabric built for CUDA that finds libcudart.so",
+                     provider == "cxi"   ? "GDRCopy"
+                     : provider == "efa" ? "dmabuf or the efa_nv_peermem module"
+                                         : "dmabuf or the nvidia-peermem module");
+}
 
 /// Calls `open` with somewhere to put a new object, and gives that object to `owner`.
 template <class Owner, class Open>
@@ -40,6 +54,10 @@ std::string ip_in(const sockaddr_storage& address) {
 
 }  // namespace
 
+NoGpuDirect::NoGpuDirect(const std::string& provider, MemoryKind memory, const std::string& cause)
+    : MissingHardware(fmt::format("GPUDirect RDMA does not work on {}: {}", host_name(), cause),
+                      gpu_direct_needs(provider, memory)) {}
+
 Endpoint::Endpoint(FabricNic nic, NetMemory memory, int window)
     : nic_(std::move(nic)),
       memory_(std::move(memory)),
@@ -54,7 +72,8 @@ void Endpoint::open_endpoint() {
   fi_info* info = nic_.info.get();
   fi_cq_attr queue{.size = 4 * contexts_.size() + 1024, .format = FI_CQ_FORMAT_DATA};
   fi_av_attr table{.type = info->domain_attr->av_type};
-  check(open_into(fabric_, [&](auto out) { return fi_fabric(info->fabric_attr, out, nullptr); }),
+  check(open_into(fabric_,
+                  [&](auto out) { return libfabric().fabric(info->fabric_attr, out, nullptr); }),
         "open the fabric");
   check(open_into(domain_, [&](auto out) { return fi_domain(fabric_.get(), info, out, nullptr); }),
         "open the domain");
@@ -67,7 +86,35 @@ void Endpoint::open_endpoint() {
         "open an endpoint");
   check(fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind the queue");
   check(fi_ep_bind(endpoint_.get(), &addresses_->fid, 0), "bind the address vector");
+  if (has_rdma_nic(nic_.provider)) {
+    // Or two ends on one machine would never use the NIC. Most providers have no such path to turn
+    // off.
+    set_option(option_shared_memory, false);
+    if (memory_.kind() != MemoryKind::host) require_gpu_direct();
+  }
   check(fi_enable(endpoint_.get()), "enable the endpoint");
+}
+
+template <class Value>
+int Endpoint::set_option(int option, Value value) {
+  return fi_setopt(&endpoint_->fid, FI_OPT_ENDPOINT, option, &value, sizeof value);
+}
+
+/// Without GPUDirect, EFA still registers GPU memory, and copies it through the host.
+void Endpoint::require_gpu_direct() {
+  const auto require = [&](int status, const char* what) {
+    gpu_direct_ |= status == 0;
+    if (status == 0 || status == -FI_ENOPROTOOPT || status == -FI_ENOSYS) return;
+    throw NoGpuDirect(nic_.provider, memory_.kind(),
+                      fmt::format("{} on {} refuses {} ({})", nic_.provider, nic_.name, what,
+                                  libfabric().strerror(-status)));
+  };
+  // NCCL's plug-in, aws-ofi-nccl, decides by the first.
+  if (memory_.kind() == MemoryKind::cuda)
+    require(set_option(option_cuda_api, false), "FI_OPT_CUDA_API_PERMITTED=false");
+  require(set_option(option_hmem_p2p, hmem_p2p_required), "FI_HMEM_P2P_REQUIRED");
+  // verbs registers only what its NIC can reach.
+  gpu_direct_ |= nic_.provider.starts_with("verbs");
 }
 
 void Endpoint::register_memory() {
@@ -80,9 +127,10 @@ void Endpoint::register_memory() {
   const int status =
       open_into(region_, [&](auto out) { return fi_mr_regattr(domain_.get(), &region, 0, out); });
   if (status != 0 && memory_.kind() != MemoryKind::host) {
-    throw MissingHardware(fmt::format("{} in libfabric {} cannot register {} memory: {}",
-                                      nic_.provider, libfabric_version(), name_of(memory_.kind()),
-                                      fi_strerror(-status)));
+    throw NoGpuDirect(
+        nic_.provider, memory_.kind(),
+        fmt::format("{} on {} cannot register {} memory ({})", nic_.provider, nic_.name,
+                    name_of(memory_.kind()), libfabric().strerror(-status)));
   }
   check(status, "register memory (see ulimit -l)");
   if ((nic_.info->domain_attr->mr_mode & FI_MR_ENDPOINT) != 0) {
@@ -103,16 +151,12 @@ EndpointAddress Endpoint::address() const {
 
 std::optional<bool> Endpoint::emulates_writes() const {
   if (nic_.provider != "efa") return std::nullopt;
-  if (FI_VERSION_LT(fi_version(), FI_VERSION(1, 18))) return true;
-#ifdef FABRICSIM_HAS_EFA_WRITE_OPTION
+  if (libfabric().version() < FI_VERSION(1, 18)) return true;
   bool emulated = false;
   std::size_t length = sizeof emulated;
-  if (fi_getopt(&endpoint_->fid, FI_OPT_ENDPOINT, FI_OPT_EFA_EMULATED_WRITE, &emulated, &length) ==
-      0) {
-    return emulated;
-  }
-#endif
-  return std::nullopt;
+  const int status =
+      fi_getopt(&endpoint_->fid, FI_OPT_ENDPOINT, option_emulated_write, &emulated, &length);
+  return status == 0 ? std::optional(emulated) : std::nullopt;
 }
 
 void Endpoint::connect(const EndpointAddress& peer, const std::string& peer_ip) {
@@ -203,7 +247,7 @@ void Endpoint::poll() {
 void Endpoint::check(long status, const char* action) const {
   if (status >= 0) return;
   throw Unfinished(fmt::format("{} on {} cannot {}: {}", nic_.provider, nic_.name, action,
-                               fi_strerror(static_cast<int>(-status))));
+                               libfabric().strerror(static_cast<int>(-status))));
 }
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -4,14 +4,16 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <rdma/fi_endpoint.h>
 
+#include "core/errors.hpp"
 #include "hwprobe/net/memory.hpp"
 #include "hwprobe/net/nics.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 
 inline constexpr std::size_t longest_endpoint_name = 256;
 
@@ -22,11 +24,16 @@ struct EndpointAddress {
   std::uint64_t key = 0;
 };
 
+/// The NIC cannot reach GPU memory directly.
+struct NoGpuDirect : MissingHardware {
+  NoGpuDirect(const std::string& provider, MemoryKind memory, const std::string& cause);
+};
+
 /// Thrown out of a wait after Endpoint::interrupt.
 struct Interrupted {};
 
 /// One NIC's domain, queue, registered memory and peer. One thread drives it at a time; others may
-/// call only completions() and interrupt(). Failures throw Unfinished.
+/// call only completions() and interrupt(). Failures throw Unfinished or NoGpuDirect.
 class Endpoint {
  public:
   Endpoint(FabricNic nic, NetMemory memory, int window);
@@ -35,6 +42,8 @@ class Endpoint {
   [[nodiscard]] const NetMemory& memory() const { return memory_; }
   [[nodiscard]] EndpointAddress address() const;
   [[nodiscard]] std::optional<bool> emulates_writes() const;
+  /// Whether the provider has promised not to copy GPU memory through the host.
+  [[nodiscard]] bool gpu_direct() const { return gpu_direct_; }
 
   /// A provider that opens the kernel's sockets may reach only `peer_ip`.
   void connect(const EndpointAddress& peer, const std::string& peer_ip);
@@ -64,6 +73,9 @@ class Endpoint {
   using Owned = std::unique_ptr<Object, Close>;
 
   void open_endpoint();
+  void require_gpu_direct();
+  template <class Value>
+  int set_option(int option, Value value);
   void register_memory();
   template <class Post>
   void post(const char* action, Post operation);
@@ -81,10 +93,11 @@ class Endpoint {
   Owned<fid_ep> endpoint_;
   fi_addr_t peer_ = FI_ADDR_NOTAVAIL;
   EndpointAddress peer_address_;
+  bool gpu_direct_ = false;
   int arrivals_ = 0;  ///< not yet awaited
   int departing_ = 0;
   std::atomic<std::uint64_t> completions_ = 0;
   std::atomic<bool> interrupted_ = false;
 };
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -7,7 +7,7 @@
 
 #include "core/random.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 namespace {
 
 /// Past this, messages in flight share slots. They hold the same bytes, so the check still works.
@@ -98,4 +98,4 @@ void Exchange::transmit() {
   }
 }
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -8,7 +8,7 @@
 
 #include "hwprobe/net/endpoint.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 
 /// An endpoint's memory: one message to send from, then slots to receive into.
 struct BufferLayout {
@@ -64,4 +64,4 @@ class Exchange {
   Burst incoming_;
 };
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

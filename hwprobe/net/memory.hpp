@@ -2,15 +2,16 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "hwprobe/gpu/runtime.hpp"
 #include "hwprobe/net_request.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 
-/// Message buffers on the host or on a GPU. A GPU's runtime is loaded only when asked for, so the
-/// probe runs without one.
+/// Message buffers on the host or on a GPU.
 class NetMemory {
  public:
   /// Takes the runtime's first GPU if `gpu_bus_id` is empty. Throws MissingHardware without it.
@@ -19,10 +20,10 @@ class NetMemory {
   /// The first GPU runtime here that has a device, or `host`.
   [[nodiscard]] static MemoryKind best_kind();
 
-  [[nodiscard]] std::byte* data() const { return data_.get(); }
+  [[nodiscard]] std::byte* data() const { return on_gpu_ ? on_gpu_->data() : on_host_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] MemoryKind kind() const { return kind_; }
-  [[nodiscard]] int gpu() const { return gpu_; }
+  [[nodiscard]] int gpu() const { return on_gpu_ ? on_gpu_->gpu() : 0; }
 
   /// Makes its GPU current on this thread, which providers' own copies rely on.
   void select() const;
@@ -30,12 +31,10 @@ class NetMemory {
   void read(std::size_t offset, std::span<std::byte> bytes) const;
 
  private:
-  void copy(void* to, const void* from, std::size_t count) const;
-
   MemoryKind kind_;
-  int gpu_ = 0;
   std::size_t size_;
-  std::shared_ptr<std::byte> data_;
+  std::optional<GpuBuffer> on_gpu_;
+  std::shared_ptr<std::byte> on_host_;
 };
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -1,25 +1,25 @@
 #include "hwprobe/net/nics.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
 #include <fmt/format.h>
-#include <rdma/fabric.h>
-#include <rdma/fi_errno.h>
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "hwprobe/net/libfabric.hpp"
 #include "hwprobe/topology/groups.hpp"
 #include "hwprobe/topology/readers.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 namespace {
 
 using InfoList = std::shared_ptr<fi_info>;
 
 InfoList query_fabrics(const std::string& provider, MemoryKind memory, const char* source_ip) {
-  const InfoList hints(fi_allocinfo(), fi_freeinfo);
+  const InfoList hints(libfabric().dupinfo(nullptr), libfabric().freeinfo);
   hints->ep_attr->type = FI_EP_RDM;
   hints->caps = FI_MSG | FI_RMA;
   hints->mode = FI_CONTEXT | FI_CONTEXT2;
@@ -32,13 +32,13 @@ InfoList query_fabrics(const std::string& provider, MemoryKind memory, const cha
   }
   if (!provider.empty()) hints->fabric_attr->prov_name = strdup(provider.c_str());
   // EFA keeps its RDMA hardware off for callers of an API before 1.18.
-  const std::uint32_t version = std::min<std::uint32_t>(fi_version(), FI_VERSION(1, 18));
+  const std::uint32_t version = std::min<std::uint32_t>(libfabric().version(), FI_VERSION(1, 18));
   fi_info* found = nullptr;
-  if (fi_getinfo(version, source_ip, nullptr, source_ip ? FI_SOURCE : 0, hints.get(), &found) !=
-      0) {
+  if (libfabric().getinfo(version, source_ip, nullptr, source_ip ? FI_SOURCE : 0, hints.get(),
+                          &found) != 0) {
     return nullptr;
   }
-  return {found, fi_freeinfo};
+  return {found, libfabric().freeinfo};
 }
 
 FabricNic describe_domain(const InfoList& list, fi_info* info) {
@@ -140,10 +140,11 @@ std::vector<FabricNic> list_nics(const std::string& provider, MemoryKind memory,
     nics = query(nics[0].provider, local_ip.c_str());
   }
   if (!nics.empty()) return nics;
-  throw MissingHardware(fmt::format(
-      "libfabric {} finds no {}device for reliable sends and writes in {} memory; fi_info lists "
-      "what it finds",
-      libfabric_version(), provider.empty() ? "" : printable(provider) + " ", name_of(memory)));
+  throw MissingHardware(
+      fmt::format("libfabric {} ({}) finds no {}device for reliable sends and writes in {} memory; "
+                  "fi_info lists what it finds",
+                  libfabric().release(), libfabric().library.path(),
+                  provider.empty() ? "" : printable(provider) + " ", name_of(memory)));
 }
 
 std::vector<FabricNic> choose_nics(std::vector<FabricNic> nics, const NicChoice& choice,
@@ -161,8 +162,14 @@ bool uses_kernel_sockets(const std::string& provider) {
   return core == "tcp" || core == "net" || core == "sockets" || core == "udp";
 }
 
-std::string libfabric_version() {
-  return fmt::format("{}.{}", FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
+bool has_rdma_nic(const std::string& provider) {
+  return !uses_kernel_sockets(provider) && provider != "shm" && provider != "sm2";
 }
 
-}  // namespace fabricsim
+bool signals_writes(const FabricNic& nic) {
+  // cxi reports completion data for its sends, and has fi_writedata only in new releases, if asked.
+  return nic.info->domain_attr->cq_data_size > 0 &&
+         (nic.provider != "cxi" || std::getenv("FI_CXI_ENABLE_WRITEDATA") != nullptr);
+}
+
+}  // namespace fabricsim::netprobe

@@ -9,7 +9,7 @@
 
 struct fi_info;
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 
 /// A libfabric domain that carries reliable sends and writes.
 struct FabricNic {
@@ -32,6 +32,8 @@ struct FabricNic {
                                                  const NicChoice& choice, bool listening);
 
 [[nodiscard]] bool uses_kernel_sockets(const std::string& provider);
-[[nodiscard]] std::string libfabric_version();
+[[nodiscard]] bool has_rdma_nic(const std::string& provider);
+/// Whether the target of a write can learn that it has arrived.
+[[nodiscard]] bool signals_writes(const FabricNic& nic);
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -16,9 +16,10 @@
 #include "core/format.hpp"
 #include "core/memory.hpp"
 #include "core/names.hpp"
-#include "hwprobe/probe_program.hpp"
+#include "hwprobe/net/libfabric.hpp"
+#include "hwprobe/probe_process.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
 namespace {
 
 using namespace std::chrono_literals;
@@ -45,8 +46,7 @@ void check_team_fits(const std::vector<FabricNic>& nics, const NetRequest& reque
     throw InputError(fmt::format("{} takes messages up to {} bytes and a window up to {}",
                                  nics[0].provider, info.ep_attr->max_msg_size, info.rx_attr->size));
   }
-  if (info.domain_attr->cq_data_size == 0 &&
-      std::ranges::count(request.operations, NetOperation::write) > 0) {
+  if (!signals_writes(nics[0]) && request.operations == std::vector{NetOperation::write}) {
     throw MissingHardware(
         fmt::format("{} cannot signal a write's arrival; use --operation send", nics[0].provider));
   }
@@ -164,10 +164,28 @@ class RepeatClock {
 
 }  // namespace
 
+std::vector<FabricNic> find_nics(const NetRequest& request, const std::string& local_ip,
+                                 bool listening) {
+  std::vector<FabricNic> nics = list_nics(request.provider, MemoryKind::host, local_ip);
+  if (request.memory == MemoryKind::cuda || request.memory == MemoryKind::hip) {
+    static_cast<void>(gpu_runtime(name_of(request.memory)));
+    // GPU memory is never a reason to change the provider.
+    const std::string provider = nics[0].provider;
+    try {
+      nics = list_nics(provider, request.memory, local_ip);
+    } catch (const MissingHardware&) {
+      if (!has_rdma_nic(provider)) throw;
+      throw NoGpuDirect(
+          provider, request.memory,
+          fmt::format("{} in {} takes no GPU memory", provider, libfabric().library.path()));
+    }
+  }
+  return choose_nics(nics, request.nics, listening);
+}
+
 NicTeam::NicTeam(const NetRequest& request, const std::string& local_ip, bool listening)
     : request_(request), layout_(request.sizes.back(), request.window), listening_(listening) {
-  const std::vector<FabricNic> nics =
-      choose_nics(list_nics(request.provider, request.memory, local_ip), request.nics, listening);
+  const std::vector<FabricNic> nics = find_nics(request, local_ip, listening);
   request_.provider = nics[0].provider;
   check_team_fits(nics, request, layout_);
   for (const FabricNic& nic : nics) {
@@ -186,8 +204,11 @@ const Endpoint& NicTeam::endpoint(int index) const {
 }
 
 Introduction NicTeam::introduction() const {
-  Introduction own{host_name(), request_, {}, pinned_};
-  for (const auto& endpoint : endpoints_) own.endpoints.push_back(endpoint->address());
+  Introduction own{host_name(), request_, {}, pinned_, true};
+  for (const auto& endpoint : endpoints_) {
+    own.endpoints.push_back(endpoint->address());
+    own.gpu_direct &= endpoint->gpu_direct();
+  }
   return own;
 }
 
@@ -237,4 +258,4 @@ void NicTeam::run_stage(const std::string& stage, std::size_t lanes, Dialogue& d
   }
 }
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

@@ -7,7 +7,11 @@
 #include "hwprobe/net/dialogue.hpp"
 #include "hwprobe/net/exchange.hpp"
 
-namespace fabricsim {
+namespace fabricsim::netprobe {
+
+/// The NICs that the request asks for. Throws MissingHardware without them or its GPU runtime.
+[[nodiscard]] std::vector<FabricNic> find_nics(const NetRequest& request,
+                                               const std::string& local_ip, bool listening);
 
 /// One end's NICs, each driven by a thread of its own near it.
 class NicTeam {
@@ -38,4 +42,4 @@ class NicTeam {
   std::vector<std::unique_ptr<Endpoint>> endpoints_;
 };
 
-}  // namespace fabricsim
+}  // namespace fabricsim::netprobe

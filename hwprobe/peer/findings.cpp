@@ -170,7 +170,7 @@ void class_transfers(PeerResult& result, const NodeTopology& node) {
 }
 
 void add_findings(PeerResult& result) {
-  std::vector<std::string> staged;
+  std::vector<std::string> staged, unheld;
   for (const MeasuredTransfer& measured : result.transfers) {
     const Transfer& transfer = measured.transfer;
     if (!measured.error.empty()) {
@@ -178,6 +178,13 @@ void add_findings(PeerResult& result) {
     } else if (transfer.kind == TransferKind::one_way && !measured.peer_access) {
       staged.push_back(route_text(transfer));
     }
+    if (measured.verified && !measured.held) unheld.push_back(route_text(transfer));
+  }
+  if (!unheld.empty()) {
+    result.notes.push_back(
+        fmt::format("The runtime would not queue these copies ahead, so a small one's time is the "
+                    "host's cost of issuing it: {}.",
+                    fmt::join(unheld, ", ")));
   }
   if (!staged.empty()) {
     result.notes.push_back(fmt::format("With no peer access, these went through the host: {}.",

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "hwprobe/results.hpp"
@@ -20,9 +19,5 @@ namespace fabricsim {
 
 /// "0 -> 1", "0 <-> 1", "host -> 0", "0 -> 1-7".
 [[nodiscard]] std::string route_text(const Transfer& transfer);
-
-inline auto fields_of(Transfer& transfer) {
-  return std::tie(transfer.kind, transfer.gpu, transfer.peers, transfer.sizes);
-}
 
 }  // namespace fabricsim

@@ -22,22 +22,23 @@ Words net_command(const Words& arguments, const Words& settings = {}) {
   return probe_command(local_providers + settings, Words{"net"} + arguments);
 }
 
-NetResult result_of(const Finished& run) {
+NetResult result_of(const Finished& run, int status = 0) {
   CAPTURE(run.err);
-  REQUIRE(run.status == 0);
+  REQUIRE(run.status == status);
   return std::get<NetResult>(read_probe_result(run.out, "output"));
 }
 
 struct Listener : Background {
-  explicit Listener(const Words& arguments = {})
-      : Background(net_command(Words{"--listen", "127.0.0.1:0", "--format", "json"} + arguments)),
+  explicit Listener(const Words& arguments = {}, const Words& settings = {})
+      : Background(net_command(Words{"--listen", "127.0.0.1:0", "--format", "json"} + arguments,
+                               settings)),
         port(std::stoi(await_log("listening on 127.0.0.1:"))) {}
 
   int port;
 };
 
-Words connect_command(int port, const Words& arguments) {
-  return net_command(Words{"--connect", "127.0.0.1:" + std::to_string(port)} + arguments);
+Words connect_command(int port, const Words& arguments, const Words& settings = {}) {
+  return net_command(Words{"--connect", "127.0.0.1:" + std::to_string(port)} + arguments, settings);
 }
 
 /// Stands between the two ends' control sockets, and shows `edit` what the connecting end says.
@@ -88,6 +89,7 @@ TEST_CASE("two processes measure sends and writes, and both keep the result") {
   CHECK(result.provider.starts_with(provider));
   CHECK(result.memory == "host");
   CHECK(result.loopback);
+  CHECK_THAT(result.libraries.at(0), mentions("/libfabric.so.1"));
   REQUIRE(result.series.size() == 2);
   CHECK(result.series[1].operation == NetOperation::write);
   for (const NetSeries& series : result.series) {
@@ -209,7 +211,7 @@ TEST_CASE("with no EFA or no GPU, probe net exits 4 and prints no figure") {
   const auto [arguments, cause] = GENERATE(table<Words, std::string>({
       {{"--loopback", "--provider", "efa"}, "no efa device"},
       {{"--listen", "127.0.0.1:0", "--provider", "efa"}, "no efa device"},
-      {{"--loopback", "--memory", "cuda"}, "no cuda runtime with a GPU"},
+      {{"--loopback", "--memory", "cuda"}, "libcuda.so.1"},
   }));
   const Finished run = run_program(net_command(arguments));
   CHECK(run.status == 4);
@@ -217,12 +219,83 @@ TEST_CASE("with no EFA or no GPU, probe net exits 4 and prints no figure") {
   CHECK_THAT(run.err, mentions(cause));
 }
 
-#ifdef FAKE_HIP_FOLDER
-TEST_CASE("with a GPU but a provider that cannot use it, the result says host memory") {
-  const Finished run = run_program(net_command(brief_run + Words{"--loopback", "--provider", "tcp"},
-                                               {"LD_LIBRARY_PATH=" FAKE_HIP_FOLDER}));
+/// See fake_fabric/fabric.cpp for `fabric`.
+Words rdma_node(const std::string& fabric, const std::string& gpu = "") {
+  return {"LD_LIBRARY_PATH=" + fake_folder("fabric") + ":" + fake_folder(gpu),
+          "FAKE_FABRIC=" + fabric};
+}
+
+Finished run_on(const Words& node, const Words& arguments = {}) {
+  return run_program(net_command(brief_run + Words{"--loopback"} + arguments, node));
+}
+
+TEST_CASE("emulated writes are found, whatever the headers of the build") {
+  CHECK(result_of(run_on(rdma_node("emulated"))).emulated_writes == true);
+  CHECK(result_of(run_on(rdma_node(""))).emulated_writes == false);
+}
+
+TEST_CASE("on cxi, a default run measures sends and says why it left writes out") {
+  const NetResult result = result_of(run_on(rdma_node("cxi")));
+  REQUIRE(result.series.size() == 1);
+  CHECK(result.series[0].operation == NetOperation::send);
+  CHECK_THAT(result.notes.at(0), mentions("cxi cannot signal"));
+  CHECK(run_on(rdma_node("cxi"), {"--operation", "write"}).status == 4);
+}
+
+TEST_CASE("when writes fail after the sends, both ends keep the sends") {
+  Listener listener({}, rdma_node("nowrites"));
+  const Finished run =
+      run_program(connect_command(listener.port, brief_run, rdma_node("nowrites")));
+  for (const Finished& end : {run, listener.wait()}) {
+    const NetResult result = result_of(end, 3);
+    REQUIRE(result.series.size() == 1);
+    CHECK(result.series[0].samples.size() == 2);
+    CHECK_THAT(result.error.value(), mentions("cannot write"));
+    CHECK_THAT(end.err, mentions("cannot write"));
+  }
+}
+
+#ifdef HAS_FAKE_GPU
+TEST_CASE("with a GPU but a provider that has no RDMA, the result says host memory") {
+  const Finished run = run_on({"LD_LIBRARY_PATH=" + fake_folder("rocm6")}, {"--provider", "tcp"});
   CHECK(result_of(run).memory == "host");
   CHECK_THAT(run.err, mentions("using host memory"));
+}
+
+TEST_CASE("GPU memory is used, and GPUDirect claimed only where the provider promises it") {
+  const auto [gpu, memory] =
+      GENERATE(table<std::string, std::string>({{"cuda12", "cuda"}, {"rocm7", "hip"}}));
+  const NetResult result = result_of(run_on(rdma_node("", gpu)));
+  CHECK(result.memory == memory);
+  CHECK(result.gpu_direct == true);
+  CHECK_THAT(result.libraries.at(1), mentions(fake_folder(gpu)));
+  CHECK_FALSE(result_of(run_on(rdma_node("silent", gpu))).gpu_direct.has_value());
+}
+
+TEST_CASE("refused GPUDirect is named, and no figure passes for GPU memory's") {
+  const auto [fault, gpu, memory, cause] =
+      GENERATE(table<std::string, std::string, std::string, std::string>(
+          {{"nop2p", "cuda12", "cuda", "refuses FI_OPT_CUDA_API_PERMITTED"},
+           {"nop2p", "rocm6", "hip", "refuses FI_HMEM_P2P_REQUIRED"},
+           {"noreg", "cuda12", "cuda", "cannot register cuda memory"},
+           {"nohmem", "cuda12", "cuda", "takes no GPU memory"}}));
+  const NetResult result = result_of(run_on(rdma_node(fault, gpu)), 1);
+  CHECK(result.memory == "host");
+  CHECK(result.gpu_direct == false);
+  CHECK_THAT(result.flags.at(0), mentions("GPUDirect RDMA does not work") && mentions(cause));
+  const Finished insisted = run_on(rdma_node(fault, gpu), {"--memory", memory});
+  CHECK(insisted.status == 4);
+  CHECK(insisted.out.empty());
+  CHECK_THAT(insisted.err, mentions(cause));
+}
+
+TEST_CASE("GPUDirect refused at the listener alone is named at both ends") {
+  Listener listener({}, rdma_node("nop2p", "cuda12"));
+  const Finished run =
+      run_program(connect_command(listener.port, brief_run, rdma_node("", "cuda12")));
+  CHECK(run.status == 4);
+  CHECK_THAT(run.err, mentions("the peer stopped: GPUDirect RDMA does not work"));
+  CHECK_THAT(listener.await_log("dropped a connection"), mentions("efa_nv_peermem"));
 }
 #endif
 

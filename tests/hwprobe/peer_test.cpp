@@ -1,17 +1,20 @@
-#ifdef FAKE_HIP_FOLDER
+#ifdef HAS_FAKE_GPU
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
 #include "hwprobe/peer/plan.hpp"
+#include "hwprobe/shared_library.hpp"
 #include "tests/hwprobe/support.hpp"
 
 namespace fabricsim {
 namespace {
 
-/// See fake_hip/runtime.cpp for `machine`.
-Finished run_peer(const std::string& machine, const Words& arguments) {
-  return run_probe({"LD_LIBRARY_PATH=" FAKE_HIP_FOLDER, "FAKE_HIP=" + machine,
+/// See fake_gpu/hip.cpp for `machine`.
+Finished run_peer(const std::string& machine, const Words& arguments,
+                  const std::string& library = "rocm6") {
+  return run_probe({"LD_LIBRARY_PATH=" + fake_folder(library), "FAKE_GPU=" + machine,
                     "PATH=", "HWLOC_XMLFILE=" + capture_path("hwloc.xml")},
                    Words{"peer", "--budget", "1ms"} + arguments);
 }
@@ -20,8 +23,9 @@ struct PeerRun {
   int status;
   PeerResult result;
 
-  explicit PeerRun(const std::string& machine, const Words& arguments = {"--sizes", "4KiB,2MiB"}) {
-    const Finished run = run_peer(machine, arguments + Words{"--format", "json"});
+  explicit PeerRun(const std::string& machine, const Words& arguments = {"--sizes", "4KiB,2MiB"},
+                   const std::string& library = "rocm6") {
+    const Finished run = run_peer(machine, arguments + Words{"--format", "json"}, library);
     CAPTURE(run.err);
     status = run.status;
     result = std::get<PeerResult>(read_probe_result(run.out, "output"));
@@ -38,13 +42,21 @@ struct PeerRun {
   [[nodiscard]] std::string findings() const { return to_json_text(result); }
 };
 
-TEST_CASE("probe peer recovers a known rate for every kind of transfer") {
-  const PeerRun run("gpus=4");
+TEST_CASE("probe peer recovers a known rate for every kind of transfer, under each soname") {
+  const auto [library, file, runtime] =
+      GENERATE(table<std::string, std::string, std::string>({{"rocm5", "libamdhip64.so.5", "hip"},
+                                                             {"rocm6", "libamdhip64.so.6", "hip"},
+                                                             {"rocm7", "libamdhip64.so.7", "hip"},
+                                                             {"cuda12", "libcuda.so.1", "cuda"}}));
+  const PeerRun run("gpus=4", {"--sizes", "4KiB,2MiB"}, library);
   CHECK(run.status == 0);
+  CHECK(run.result.runtime == runtime);
+  CHECK(run.result.library == fake_folder(library) + "/" + file);
   CHECK(run.result.transfers.size() == 4 * 3 + 4 * 3 / 2 + 4 + 4 + 4);
   for (const MeasuredTransfer& measured : run.result.transfers) {
     const bool between_gpus = !measured.transfer.peers.empty();
     CHECK(measured.verified);
+    CHECK(measured.held);
     CHECK(measured.peer_access == between_gpus);
     REQUIRE(measured.samples.size() == 2);
     for (const auto& [size, time] : measured.samples) {
@@ -150,12 +162,56 @@ TEST_CASE("with no GPU, probe peer exits 4 and prints no figure") {
   }
 }
 
-TEST_CASE("fabricsim without its probe programs exits 4 and names them") {
+TEST_CASE("a runtime that blocks the host on a held stream gives its cost of issuing, and a note") {
+  const PeerRun run("gpus=1 shallow", {"--sizes", "4KiB"});
+  CHECK(run.status == 0);
+  CHECK_FALSE(run["host -> 0"].held);
+  CHECK(run["host -> 0"].samples.at(0).time.median == near(5_us, 0.1));
+  CHECK_THAT(run.findings(), mentions("cost of issuing it: host -> 0, 0 -> host."));
+}
+
+TEST_CASE("a crash or a signal late in probe peer loses no finished transfer") {
+  const auto [fault, status] =
+      GENERATE(table<std::string, int>({{"crash", 3}, {"signal", 128 + SIGTERM}}));
+  const Scratch scratch;
+  const Finished run =
+      run_peer("gpus=3 " + fault + "=2>1", {"--sizes", "4KiB", "--out", scratch.path("out")});
+  CHECK(run.status == status);
+  CHECK_THAT(run.out, mentions("INCOMPLETE"));
+  const auto kept =
+      std::get<PeerResult>(read_probe_result(read_file(scratch.path("out"), 1_MiB), "out"));
+  CHECK(kept.transfers.size() == 3 * 2 - 1);
+  CHECK(kept.error);
+}
+
+TEST_CASE("the runtime that the user chose beats a newer one, and a failure says where it looked") {
+  const Scratch root;
+  std::filesystem::create_directory_symlink(fake_folder("rocm7"), root.path("lib"));
+  const auto run = [&](const std::string& folder, const std::string& runtime = "hip") {
+    return run_probe({"LD_LIBRARY_PATH=" + folder, "ROCM_PATH=" + root.path(), "FAKE_GPU=gpus=1"},
+                     {"peer", "--runtime", runtime, "--sizes", "1", "--budget", "1ms"});
+  };
+  CHECK_THAT(run(fake_folder("rocm6")).out, mentions("loaded: " + fake_folder("rocm6")));
+  CHECK_THAT(run("").out, mentions("/lib/libamdhip64.so.7"));
+  const std::string broken = root.write("libamdhip64.so.6", "not a library");
+  CHECK_THAT(run(root.path()).err, mentions("cannot load " + broken));
+  std::filesystem::create_symlink(fake_folder("rocm6") + "/libamdhip64.so.6",
+                                  root.path("libcuda.so.1"));
+  CHECK_THAT(run(root.path(), "cuda").err, mentions("libcuda.so.1 lacks the function cu"));
+  CHECK_THROWS_WITH(SharedLibrary({"libnone.so.2", "libnone.so.1"}, {"/opt/none"}),
+                    mentions("no libnone.so.2 or libnone.so.1 in ") &&
+                        mentions("/opt/none, the system's folders"));
+}
+
+TEST_CASE("fabricsim probe gives what fabricsim-probe does, with no other program beside it") {
   const Scratch folder;
   std::filesystem::copy_file(built_program("fabricsim"), folder.path("fabricsim"));
-  const Finished run = run_program({folder.path("fabricsim"), "probe", "peer"});
-  CHECK(run.status == 4);
-  CHECK_THAT(run.err, mentions("fabricsim-probe-hip is missing"));
+  const Words settings{"LD_LIBRARY_PATH=" + fake_folder("rocm7"), "FAKE_GPU=gpus=2"};
+  const Words arguments{"peer", "--sizes", "4KiB", "--budget", "1ms"};
+  const Finished run =
+      run_program(Words{"env"} + settings + Words{folder.path("fabricsim"), "probe"} + arguments);
+  CHECK(run.status == 0);
+  CHECK(run.out == run_probe(settings, arguments).out);
 }
 
 }  // namespace

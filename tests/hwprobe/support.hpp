@@ -53,13 +53,16 @@ inline std::string replaced(std::string text, const std::string& from, const std
   return text;
 }
 
-/// `fabricsim probe ...` with the machine's own GPUs hidden, and `settings` in its environment.
+/// The folder of a stand-in library: rocm5 to rocm7, cuda12 or fabric.
+inline std::string fake_folder(const std::string& name) { return FAKES_FOLDER "/" + name; }
+
+/// `fabricsim-probe ...` with the machine's own GPUs hidden, and `settings` in its environment.
 inline Words probe_command(const Words& settings, const Words& arguments) {
   // The drivers' libraries keep memory until exit.
   Words command{"env", "CUDA_VISIBLE_DEVICES=", "HIP_VISIBLE_DEVICES=-1",
                 "LSAN_OPTIONS=detect_leaks=0"};
   command.insert(command.end(), settings.begin(), settings.end());
-  command.insert(command.end(), {built_program("fabricsim"), "probe"});
+  command.push_back(built_program("fabricsim-probe"));
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }

@@ -1,6 +1,7 @@
 // A stand-in for libamdhip64, for tests only. It keeps a virtual clock, on which a copy takes 2 us
-// plus its size over 100 GB/s (25 GB/s with the host, 10 GB/s without peer access). It refuses
-// misuse that the real runtime forgives or hides. FAKE_HIP holds words that shape the machine:
+// plus its size over 100 GB/s (25 GB/s with the host, 10 GB/s without peer access), and the host
+// takes 5 us to issue one. It refuses misuse that the real runtime forgives or hides. FAKE_GPU
+// holds words that shape the machine:
 //
 //   gpus=4        how many; 0 gives hipErrorNoDevice
 //   switch        a GPU's copies share one port
@@ -10,17 +11,24 @@
 //   nopeer=0>1    it has no peer access
 //   pcie=0>1      it is not xGMI, though no slower
 //   full=2        allocations on that GPU fail
+//   shallow       the host waits for the GPU when 8 commands are queued
+//   crash=0>1     a copy of that pair kills the process
+//   signal=0>1    it sends SIGTERM to the parent process, and hangs
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <hip/hip_runtime_api.h>
+#include <unistd.h>
 
 struct ihipStream_t {
   int gpu;
@@ -41,7 +49,7 @@ std::map<int, double> port_clocks;
 std::set<std::pair<int, int>> mappings;
 
 std::string settings() {
-  const char* words = std::getenv("FAKE_HIP");
+  const char* words = std::getenv("FAKE_GPU");
   return " " + std::string(words ? words : "") + " ";
 }
 
@@ -63,10 +71,27 @@ int gpu_count() {
 
 hipError_t succeeds_if(bool valid) { return valid ? hipSuccess : hipErrorInvalidValue; }
 
+/// The GPUs run their commands only when the host waits, so that it can release a hold first.
+std::vector<std::function<void()>> commands;
+
+void run_commands() {
+  for (const auto& command : std::exchange(commands, {})) command();
+}
+
+void submit(hipStream_t stream, const std::function<void()>& command) {
+  commands.emplace_back([=, issued = host_clock] {
+    stream->clock = std::max(stream->clock, issued);
+    command();
+  });
+  if (is_set("shallow") && commands.size() == 8) run_commands();
+}
+
 void advance(hipStream_t stream, size_t size, double rate) {
-  double start = std::max(stream->clock, host_clock);
-  if (is_set("switch")) start = std::max(start, port_clocks[stream->gpu]);
-  port_clocks[stream->gpu] = stream->clock = start + 2e-6 + static_cast<double>(size) / rate;
+  host_clock += 5e-6;
+  submit(stream, [=] {
+    if (is_set("switch")) stream->clock = std::max(stream->clock, port_clocks[stream->gpu]);
+    port_clocks[stream->gpu] = stream->clock += 2e-6 + static_cast<double>(size) / rate;
+  });
 }
 
 }  // namespace
@@ -163,6 +188,8 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind
 
 hipError_t hipMemcpyPeerAsync(void* to, int dst, const void* from, int src, size_t size,
                               hipStream_t stream) {
+  if (is_set("crash", src, dst)) std::raise(SIGKILL);
+  if (is_set("signal", src, dst) && kill(getppid(), SIGTERM) == 0) pause();
   if (!std::exchange(stream->has_copied, true) && !is_set("lost", src, dst)) {
     std::memcpy(to, from, size);
     if (is_set("corrupt", src, dst)) static_cast<char*>(to)[size - 1] ^= 1;
@@ -185,7 +212,21 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
   return hipSuccess;
 }
 
-hipError_t hipEventCreate(hipEvent_t* event) {
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* data,
+                                unsigned flags) {
+  submit(stream, [=] {
+    callback(stream, hipSuccess, data);
+    stream->clock = std::max(stream->clock, host_clock);
+  });
+  return succeeds_if(flags == 0);
+}
+
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
+  submit(stream, [=] { stream->clock = std::max(stream->clock, event->time); });
+  return succeeds_if(flags == 0);
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned /*flags*/) {
   *event = new ihipEvent_t{current_gpu};
   return hipSuccess;
 }
@@ -196,12 +237,13 @@ hipError_t hipEventDestroy(hipEvent_t event) {
 }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-  event->time = std::max(stream->clock, host_clock);
+  submit(stream, [=] { event->time = stream->clock; });
   stream->has_copied = false;
   return succeeds_if(event->gpu == stream->gpu);
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event) {
+  run_commands();
   host_clock = std::max(host_clock, event->time);
   return hipSuccess;
 }
