@@ -6,10 +6,8 @@
 #include "hwprobe/results.hpp"
 
 namespace fabricsim {
-namespace {
 
-void add_scaling_note(const NetResult& result, NetOperation operation,
-                      std::vector<std::string>& notes) {
+std::optional<NicScaling> nic_scaling(const NetResult& result, NetOperation operation) {
   constexpr double keeps_up = 0.8;
   std::vector<const NetSeries*> runs;
   for (const NetSeries& series : result.series) {
@@ -18,19 +16,18 @@ void add_scaling_note(const NetResult& result, NetOperation operation,
   // A probe that stopped early may not have reached the largest size.
   if (!runs.empty() && runs.back()->samples.back().size != runs.front()->samples.back().size)
     runs.pop_back();
-  if (runs.size() < 2) return;
+  if (runs.size() < 2) return std::nullopt;
   const NetSeries& one = *runs.front();
   const NetSeries& all = *runs.back();
   const Bandwidth total = total_rate(all, all.samples.back());
   const double gain = total / total_rate(one, one.samples.back());
   const bool capped = gain < keeps_up * static_cast<double>(all.nics.size());
-  notes.push_back(fmt::format("{} NICs {} {}, {:.2f} times one NIC's rate: {}.", all.nics.size(),
-                              name_of(operation), to_text(total), gain,
-                              capped ? "something that they share sets an injection ceiling"
-                                     : "no injection ceiling shows"));
+  return NicScaling{capped,
+                    fmt::format("{} NICs {} {}, {:.2f} times one NIC's rate: {}", all.nics.size(),
+                                name_of(operation), to_text(total), gain,
+                                capped ? "something that they share sets an injection ceiling"
+                                       : "no injection ceiling shows")};
 }
-
-}  // namespace
 
 std::vector<std::string> net_notes(const NetResult& result) {
   std::vector<std::string> notes = result.notes;
@@ -49,8 +46,10 @@ std::vector<std::string> net_notes(const NetResult& result) {
   if (result.emulated_writes.value_or(false)) {
     notes.emplace_back("This EFA has no hardware writes; libfabric emulated them.");
   }
-  add_scaling_note(result, NetOperation::send, notes);
-  add_scaling_note(result, NetOperation::write, notes);
+  for (const NetOperation operation : {NetOperation::send, NetOperation::write}) {
+    if (const auto scaling = nic_scaling(result, operation))
+      notes.push_back(scaling->sentence + ".");
+  }
   return notes;
 }
 

@@ -127,6 +127,14 @@ using ProbeResult = std::variant<PeerResult, NetResult>;
 /// Reads what to_json_text wrote. Throws InputError, naming `source`, on anything else.
 [[nodiscard]] ProbeResult read_probe_result(std::string_view json, const std::string& source);
 
+/// How the most NICs that ran one operation at once compare with one alone.
+struct NicScaling {
+  bool capped = false;  ///< something that they share limits them
+  std::string sentence;
+};
+[[nodiscard]] std::optional<NicScaling> nic_scaling(const NetResult& result,
+                                                    NetOperation operation);
+
 /// What the figures do and do not describe, and how the rate grows with NICs, as sentences.
 [[nodiscard]] std::vector<std::string> net_notes(const NetResult& result);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <regex>
 #include <set>
 #include <sstream>
 
@@ -77,6 +78,15 @@ TEST_CASE("each command still prints every released field") {
     if (columns[0].ends_with(".csv")) {
       // Scripts may count columns, so new ones come last.
       CHECK(now.starts_with(old.substr(0, old.find('\n'))));
+    } else if (columns[1].find(" probe-") != std::string::npos) {
+      // The release pooled sends with writes, and took the cost of issuing copies for latency.
+      const Json fields = Json::parse(old).flatten();
+      for (const auto& field : fields.items()) {
+        CAPTURE(field.key());
+        const std::string in_first_point =
+            std::regex_replace(field.key(), std::regex("points/[0-9]+"), "points/0");
+        CHECK(Json::parse(now).contains(Json::json_pointer(in_first_point)));
+      }
     } else {
       check_fields(Json::parse(old), Json::parse(now), rounding);
     }

@@ -97,13 +97,17 @@ TEST_CASE("links planted in the probes' output are recovered") {
     const Duration median = synthetic::noisy(time, random);
     return ProbeTiming{median, median, median, 5, 10};
   };
-  MeasuredTransfer copy{
-      .transfer = {.peers = {1}}, .link = LinkClass::direct, .peer_access = true, .verified = true};
+  MeasuredTransfer copy{.transfer = {.peers = {1}},
+                        .link = LinkClass::direct,
+                        .peer_access = true,
+                        .verified = true,
+                        .held = true};
   NetSeries series{.nics = {"nic0"}};
   for (Bytes size = 8_B; size <= 1_GiB; size = 2 * size) {
     copy.samples.push_back({size, timing(2 * 4_us + size / (0.8 * 450_GBps))});
     const Duration drain = size / (0.9 * 400_Gbps);
-    series.samples.push_back({size, timing(2 * 7_us + drain), timing(std::max(1_us, drain))});
+    series.samples.push_back({size, timing(2 * 7_us + drain),
+                              timing((2 * 14_us + drain + 63 * std::max(1_us, drain)) / 64)});
   }
   const PeerResult peer{.runtime = "hip", .gpus = {{"a"}, {"b"}}, .transfers = {copy}};
   const NetResult net{.provider = "efa", .memory = "hip", .window = 64, .series = {series}};
