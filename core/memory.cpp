@@ -23,23 +23,6 @@ double number_in(const std::filesystem::path& path, std::string_view label, doub
   return file >> number ? number : otherwise;
 }
 
-/// Schedulers such as Slurm set the limit on a group above the process's own.
-double control_group_room() {
-  const std::string unified = "0::/";
-  std::ifstream groups("/proc/self/cgroup");
-  double room = no_limit;
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with(unified)) continue;
-    for (std::filesystem::path group = line.substr(unified.size());; group = group.parent_path()) {
-      const auto folder = "/sys/fs/cgroup" / group;
-      room = std::min(room, number_in(folder / "memory.max", "", no_limit) -
-                                number_in(folder / "memory.stat", "anon", 0));
-      if (group.empty()) break;
-    }
-  }
-  return room;
-}
-
 double address_space_room() {
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return no_limit;
@@ -48,9 +31,31 @@ double address_space_room() {
 
 }  // namespace
 
+double control_group_room(const std::string& root) {
+  std::ifstream groups(root + "/proc/self/cgroup");
+  double room = no_limit;
+  // Each line is ID:CONTROLLERS:/GROUP. Version 2 lists no controllers.
+  for (std::string id, controllers, own; std::getline(groups, id, ':') &&
+                                         std::getline(groups, controllers, ':') &&
+                                         std::getline(groups, own);) {
+    const bool unified = controllers.empty();
+    if (!unified && ("," + controllers + ",").find(",memory,") == std::string::npos) continue;
+    // Schedulers such as Slurm set the limit on a group above the process's own.
+    for (auto group = std::filesystem::path(own).relative_path();; group = group.parent_path()) {
+      const auto folder = std::filesystem::path(root + "/sys/fs/cgroup") / controllers / group;
+      const double limit =
+          number_in(folder / (unified ? "memory.max" : "memory.limit_in_bytes"), "", no_limit);
+      room = std::min(room,
+                      limit - number_in(folder / "memory.stat", unified ? "anon" : "total_rss", 0));
+      if (group.empty()) break;
+    }
+  }
+  return room;
+}
+
 Bytes available_memory() {
   const double machine = 1024 * number_in("/proc/meminfo", "MemAvailable:", no_limit);
-  return Bytes(std::max(0.0, std::min({machine, control_group_room(), address_space_room()})));
+  return Bytes(std::max(0.0, std::min({machine, control_group_room(""), address_space_room()})));
 }
 
 std::uint64_t memory_kills() {
