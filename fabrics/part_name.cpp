@@ -1,5 +1,3 @@
-#include "fabrics/part_name.hpp"
-
 #include <cctype>
 #include <charconv>
 #include <string>
@@ -8,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "fabrics/topology.hpp"
 
 namespace fabricsim {
 

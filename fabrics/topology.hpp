@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/random.hpp"
@@ -104,6 +105,17 @@ void check_gpu_count(const char* key, double gpus);
 /// Throws KeyError past the limit.
 void check_cable_count(const FabricSpec& spec, std::uint64_t cables,
                        std::uint64_t limit = most_cables);
+
+/// The numbers in a name such as "node0/nic3", if it has the form "node#/nic#". Case and spaces
+/// do not matter.
+[[nodiscard]] std::optional<std::vector<std::uint64_t>> match_name(std::string_view name,
+                                                                   std::string_view form);
+
+/// Returns `index`, or throws InputError if there is no such `part` among `count`.
+std::uint32_t existing(std::string_view part, std::uint64_t index, std::uint64_t count);
+
+/// Throws an InputError that lists the forms which a name of this `kind` may take.
+[[noreturn]] void reject_name(std::string_view kind, std::string_view name, std::string_view forms);
 
 /// build_fabric(), for those who inspect the result.
 [[nodiscard]] std::unique_ptr<Topology> build_topology(const FabricSpec& spec);

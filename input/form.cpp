@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 
 Form Form::list(Form item) { return {.kind = Kind::list, .parts = {std::move(item)}}; }
@@ -33,11 +35,6 @@ Form Form::named(std::string_view key, std::string_view key_meaning) const {
   return form;
 }
 
-std::vector<std::string_view> Form::key_names() const {
-  std::vector<std::string_view> names;
-  names.reserve(parts.size());
-  for (const Form& key : parts) names.push_back(key.name);
-  return names;
-}
+std::vector<std::string_view> Form::key_names() const { return mapped(parts, &Form::name); }
 
 }  // namespace fabricsim

@@ -6,7 +6,6 @@
 #include <boost/uuid/uuid_io.hpp>
 
 #include "core/files.hpp"
-#include "input/yaml.hpp"
 
 namespace fabricsim {
 

@@ -77,9 +77,7 @@ class Keys {
 
   [[nodiscard]] Names names() const { return names_; }
   [[nodiscard]] Form form() const {
-    Form section{.kind = Form::Kind::section};
-    for (const Key<Spec>& row : rows_) section.parts.push_back(row.form);
-    return section;
+    return {.kind = Form::Kind::section, .parts = mapped(rows_, &Key<Spec>::form)};
   }
 
   /// Reads these keys in order, and ignores any others. `source[name]` gives a Section.

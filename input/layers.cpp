@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <set>
 
 #include "input/input_files.hpp"

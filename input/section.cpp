@@ -10,7 +10,6 @@
 #include "core/text.hpp"
 #include "input/input_files.hpp"
 #include "input/value.hpp"
-#include "input/yaml.hpp"
 
 namespace fabricsim {
 namespace {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/lists.hpp"
 #include "input/builtin.hpp"
 #include "input/form.hpp"
 #include "input/section.hpp"
@@ -91,9 +92,7 @@ auto number(Parse parse, std::vector<std::string> examples = {}) {
 /// `choice<Sync>({{"rank", Sync::rank}, {"barrier", Sync::barrier}})`.
 template <class T>
 Takes<T> choice(const std::vector<std::pair<std::string_view, T>>& options) {
-  std::vector<std::string_view> names;
-  names.reserve(options.size());
-  for (const auto& option : options) names.push_back(option.first);
+  const auto names = mapped(options, &std::pair<std::string_view, T>::first);
   return {
       {Form::Kind::choice, {names.begin(), names.end()}},
       [names, options](const Section& given) { return options[given.choice_index(names)].second; }};
@@ -108,11 +107,8 @@ Takes<Enum> one_of(Names names) {
 
 template <class T>
 Takes<std::vector<T>> list(const Takes<T>& item) {
-  return {Form::list(item.form), [parse = item.read](const Section& given) {
-            std::vector<T> all;
-            for (const Section& entry : given.items()) all.push_back(parse(entry));
-            return all;
-          }};
+  return {Form::list(item.form),
+          [parse = item.read](const Section& given) { return mapped(given.items(), parse); }};
 }
 
 }  // namespace takes

@@ -58,6 +58,18 @@ struct Value {
   return value && value->kind == Value::Kind::map;
 }
 
+inline constexpr Bytes largest_scenario = 16_MiB;
+inline constexpr std::size_t deepest_nesting = 64;
+
+/// Reads one YAML document, with aliases and merge keys resolved, within the limits of a scenario.
+/// `start` is the origin of its first line. An empty document is a null value.
+[[nodiscard]] ValuePtr parse_yaml(std::string_view text, const Origin& start);
+
+enum class YamlStyle { block, one_line };
+
+/// Keys whose value is null are left out.
+[[nodiscard]] std::string to_yaml(const Value& value, YamlStyle style);
+
 /// The parts of "failures[2].link" or "failures.2.link".
 using KeyPath = std::vector<std::string>;
 [[nodiscard]] KeyPath split_key(std::string_view dotted);

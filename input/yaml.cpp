@@ -1,5 +1,3 @@
-#include "input/yaml.hpp"
-
 #include <algorithm>
 #include <sstream>
 #include <unordered_map>
@@ -12,6 +10,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "input/value.hpp"
 
 namespace fabricsim {
 namespace {

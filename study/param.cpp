@@ -9,7 +9,6 @@
 #include "core/parse.hpp"
 #include "input/quantity.hpp"
 #include "input/value.hpp"
-#include "input/yaml.hpp"
 
 namespace fabricsim {
 namespace {

@@ -10,7 +10,6 @@
 #include "core/lists.hpp"
 #include "input/builtin.hpp"
 #include "input/input_files.hpp"
-#include "input/yaml.hpp"
 #include "study/schema.hpp"
 #include "study/sweep.hpp"
 

@@ -8,7 +8,6 @@
 #include "core/format.hpp"
 #include "core/lists.hpp"
 #include "input/quantity.hpp"
-#include "input/yaml.hpp"
 #include "study/schema.hpp"
 
 namespace fabricsim {

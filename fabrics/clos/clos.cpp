@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "fabrics/clos/plan.hpp"
-#include "fabrics/part_name.hpp"
 
 namespace fabricsim {
 namespace {

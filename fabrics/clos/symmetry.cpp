@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/lists.hpp"
 #include "fabrics/clos/plan.hpp"
 
 namespace fabricsim {
@@ -79,12 +80,9 @@ class ClosOrbits {
 
   [[nodiscard]] std::vector<std::uint32_t> gpu_classes(std::span<const GpuId> gpus) const {
     Numbering<std::pair<std::uint32_t, std::uint32_t>> number;
-    std::vector<std::uint32_t> classes;
-    for (const GpuId gpu : gpus) {
-      classes.push_back(
-          number({nodes_orbits_[gpu / gpus_per_node_], gpus_alike_ ? 0 : gpu % gpus_per_node_}));
-    }
-    return classes;
+    return mapped(gpus, [&](GpuId gpu) {
+      return number({nodes_orbits_[gpu / gpus_per_node_], gpus_alike_ ? 0 : gpu % gpus_per_node_});
+    });
   }
 
   [[nodiscard]] std::vector<std::uint32_t> link_classes() const {

@@ -8,7 +8,6 @@
 #include "core/format.hpp"
 #include "fabrics/dragonfly/spec.hpp"
 #include "fabrics/node/network.hpp"
-#include "fabrics/part_name.hpp"
 
 namespace fabricsim {
 namespace {

@@ -8,7 +8,6 @@
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "fabrics/graph/spec.hpp"
-#include "fabrics/part_name.hpp"
 #include "fabrics/routing/shortest_paths.hpp"
 #include "fabrics/topology.hpp"
 

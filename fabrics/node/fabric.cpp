@@ -6,7 +6,6 @@
 
 #include "core/errors.hpp"
 #include "fabrics/node/network.hpp"
-#include "fabrics/part_name.hpp"
 
 namespace fabricsim {
 namespace {

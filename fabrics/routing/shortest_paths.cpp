@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
-#include <boost/graph/filtered_graph.hpp>
 #include <boost/range/iterator_range_core.hpp>
+
+#include "core/random.hpp"
 
 namespace fabricsim {
 namespace {
@@ -38,34 +38,10 @@ HopGraph make_hop_graph(std::uint32_t vertices, const std::vector<Edge>& edges) 
   return {boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), hops.begin(), vertices};
 }
 
-struct IsLiveHop {
-  const HopGraph* graph = nullptr;
-  const Health* health = nullptr;
-
-  bool operator()(HopGraph::edge_descriptor hop) const { return health->live((*graph)[hop].link); }
-};
-
 /// By vertex: how far the destination is, and by how many shortest paths.
 struct Search {
   std::vector<std::uint32_t> distance;
   std::vector<long double> paths;  ///< A large torus has more than a double can count
-};
-
-class PathCounter : public boost::default_bfs_visitor {
- public:
-  explicit PathCounter(Search& search) : search_(&search) {}
-
-  template <class Arc, class Graph>
-  void examine_edge(Arc arc, const Graph& graph) {
-    const std::uint32_t near = boost::source(arc, graph);
-    const std::uint32_t far = boost::target(arc, graph);
-    std::uint32_t& distance = search_->distance[far];
-    distance = std::min(distance, search_->distance[near] + 1);
-    if (distance > search_->distance[near]) search_->paths[far] += search_->paths[near];
-  }
-
- private:
-  Search* search_;
 };
 
 /// Vertices over all kept searches: about 160 MB.
@@ -101,9 +77,18 @@ class ShortestPaths::Searches {
     search.distance[to] = 0;
     search.paths[to] = 1;
     // A failure takes both directions, so distances from the destination are distances to it.
-    std::vector<boost::default_color_type> colors(visits.size());
-    boost::breadth_first_search(boost::make_filtered_graph(graph_, IsLiveHop{&graph_, &health}), to,
-                                boost::visitor(PathCounter(search)).color_map(colors.data()));
+    std::vector<std::uint32_t> reached = {to};
+    for (std::size_t done = 0; done < reached.size(); ++done) {
+      const std::uint32_t near = reached[done];
+      for (const auto arc : boost::make_iterator_range(boost::out_edges(near, graph_))) {
+        const std::uint32_t far = boost::target(arc, graph_);
+        if (search.distance[far] <= search.distance[near] || !health.live(graph_[arc].link))
+          continue;
+        if (search.distance[far] == unreached) reached.push_back(far);
+        search.distance[far] = search.distance[near] + 1;
+        search.paths[far] += search.paths[near];
+      }
+    }
     return search;
   }
 

@@ -1,15 +1,46 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "fabrics/health.hpp"
-#include "fabrics/routing/path_choice.hpp"
 #include "fabrics/routing/route_writer.hpp"
 #include "fabrics/wiring.hpp"
 
 namespace fabricsim {
+
+/// By LinkId; empty unless routing is adaptive.
+using FlowCounts = std::span<const std::uint32_t>;
+
+/// How crowded a path would be with one more flow: its worst link counts first, then all of them.
+struct Crowding {
+  double worst = 0;
+  double total = 0;
+
+  static constexpr double blocked = std::numeric_limits<double>::infinity();
+  static constexpr Crowding no_path() { return {blocked, blocked}; }
+
+  /// In flows per healthy link. Without counts, every live link looks idle.
+  static Crowding of(LinkId link, FlowCounts flows, const Health& health) {
+    if (!health.live(link)) return no_path();
+    const double load = flows.empty() ? 1 : (flows[link] + 1) / health.of(link);
+    return {load, load};
+  }
+
+  [[nodiscard]] bool passable() const { return worst < blocked; }
+  [[nodiscard]] bool idle() const { return worst <= 1; }
+
+  friend Crowding operator+(Crowding a, Crowding b) {
+    return {std::max(a.worst, b.worst), a.total + b.total};
+  }
+  friend bool operator<(Crowding a, Crowding b) {
+    return a.worst != b.worst ? a.worst < b.worst : a.total < b.total;
+  }
+};
 
 /// Routes over the live edges of any graph, by fewest hops. It searches once per destination and
 /// state of health, and keeps as many searches as fit a fixed budget.

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "fabrics/part_name.hpp"
+#include "fabrics/topology.hpp"
 
 namespace fabricsim {
 namespace {

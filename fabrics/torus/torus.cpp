@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "fabrics/part_name.hpp"
 
 namespace fabricsim {
 namespace {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/lists.hpp"
 #include "hwprobe/topology/index_list.hpp"
 #include "hwprobe/topology/pci.hpp"
 
@@ -132,10 +133,7 @@ WorstPair worst_pair(const NodeTopology& node, const std::vector<int>& gpus) {
 }
 
 std::vector<int> gpu_indices(const NodeTopology& node) {
-  std::vector<int> indices;
-  indices.reserve(node.gpus.size());
-  for (const NodeGpu& gpu : node.gpus) indices.push_back(gpu.index);
-  return indices;
+  return mapped(node.gpus, &NodeGpu::index);
 }
 
 }  // namespace fabricsim

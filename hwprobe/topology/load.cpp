@@ -5,6 +5,7 @@
 
 #include "core/child_process.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "hwprobe/topology/pci.hpp"
 #include "hwprobe/topology/readers.hpp"
 
@@ -31,14 +32,11 @@ NodeTopology read_topology_xml(std::string_view text) {
 }
 
 NodeTopology read_any_capture(std::string_view text) {
-  const auto holds = [&](std::string_view mark) { return text.find(mark) != text.npos; };
-  if (holds({"\0", 1})) throw InputError("this is not UTF-8 text; save the capture as UTF-8");
-  if (holds("<topology") || holds("<system")) return read_topology_xml(text);
-  if (holds("LINK TYPE TABLE") || holds("NUMA BW TABLE") || holds("WEIGHT TABLE"))
-    return read_amd_smi(text);
-  if (holds("ROCm") || holds("between two GPUs") || holds("= Bandwidth ="))
-    return read_rocm_smi(text);
-  if (holds("GPU0")) return read_nvidia_smi(text);
+  if (contains(text, '\0')) throw InputError("this is not UTF-8 text; save the capture as UTF-8");
+  if (contains(text, "<topology", "<system")) return read_topology_xml(text);
+  if (contains(text, "LINK TYPE TABLE", "NUMA BW TABLE", "WEIGHT TABLE")) return read_amd_smi(text);
+  if (contains(text, "ROCm", "between two GPUs", "= Bandwidth =")) return read_rocm_smi(text);
+  if (contains(text, "GPU0")) return read_nvidia_smi(text);
   throw InputError(
       "found no topology; expected hwloc XML, NCCL topology XML, or the output of "
       "nvidia-smi topo -m, amd-smi topology or rocm-smi --showtopo");

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 
@@ -8,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
 #include "hwprobe/topology/known_parts.hpp"
 #include "hwprobe/topology/pci.hpp"
 #include "hwprobe/topology/readers.hpp"
@@ -35,13 +35,6 @@ std::vector<int> cpus_in_mask(std::string_view mask) {
     rest = comma == std::string_view::npos ? "" : rest.substr(0, comma);
   }
   return cpus;
-}
-
-std::string lower_case_bus_id(pugi::xml_attribute attribute) {
-  std::string id = attribute.value();
-  for (char& letter : id)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return id;
 }
 
 /// The attribute also holds a programming interface, in its low byte.
@@ -74,7 +67,7 @@ class NcclReader {
   }
 
   void add_device(pugi::xml_node pci, NodeDevice device) {
-    device.name = device.bus_id = lower_case_bus_id(pci.attribute("busid"));
+    device.name = device.bus_id = lower_case(pci.attribute("busid").value());
     device.vendor = pci.attribute("vendor").as_uint();
     device.model = pci.attribute("device").as_uint();
     device.pcie_rate =
@@ -130,8 +123,8 @@ class NcclReader {
         if (kind != "nvlink" && kind != "xgmi") continue;
         const int count = std::clamp(link.attribute("count").as_int(), 0, 1024);
         const int nvlinks = kind == "nvlink" ? count : 0;
-        const auto peer = std::ranges::find(node_.gpus, lower_case_bus_id(link.attribute("target")),
-                                            &NodeDevice::bus_id);
+        const auto peer = std::ranges::find(
+            node_.gpus, lower_case(link.attribute("target").value()), &NodeDevice::bus_id);
         if (pci_class_in(link.attribute("tclass")) == nvswitch_class) {
           into_switches[gpu.index] += nvlinks;
         } else if (peer != node_.gpus.end() && peer->index != gpu.index) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "hwprobe/json.hpp"
 #include "hwprobe/topology/index_list.hpp"
 #include "hwprobe/topology/known_parts.hpp"
@@ -130,10 +131,7 @@ std::vector<std::string> topology_notes(const NodeTopology& node) {
 }
 
 std::vector<std::string> nic_names(const NodeTopology& node, const std::vector<int>& positions) {
-  std::vector<std::string> names;
-  names.reserve(positions.size());
-  for (const int nic : positions) names.push_back(node.nics[static_cast<std::size_t>(nic)].name);
-  return names;
+  return mapped(positions, [&](int nic) { return node.nics[static_cast<std::size_t>(nic)].name; });
 }
 
 std::string to_json_text(const NodeTopology& node, const std::vector<WorstPair>& proposed) {

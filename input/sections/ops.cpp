@@ -133,10 +133,8 @@ std::vector<std::uint32_t> read_op_names(const Section& list,
       found.push_back(entry->second);
       continue;
     }
-    std::vector<std::string_view> names;
-    names.reserve(indices.size());
-    for (const auto& entry : indices) names.push_back(entry.first);
-    const auto nearest = nearest_name(name, names);
+    const auto nearest = nearest_name(
+        name, mapped(indices, [](const auto& entry) { return std::string_view(entry.first); }));
     item.fail(fmt::format("no op is named {}; {}", in_quotes(name),
                           nearest ? "did you mean " + in_quotes(*nearest) + "?"
                                   : "give that name to the op to wait for"));

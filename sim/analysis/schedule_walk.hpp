@@ -119,7 +119,6 @@ class LinkLoads {
 
   /// Those that a message has crossed, even an empty one.
   [[nodiscard]] const std::vector<LinkId>& links() const { return links_; }
-  [[nodiscard]] bool has(LinkId link) const { return met_[link]; }
   /// By LinkId.
   [[nodiscard]] const std::vector<Bytes>& bytes() const { return bytes_; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 
 #include "sim/engines/fast_model.hpp"
 #include "sim/messages/message_layer.hpp"
@@ -29,11 +30,10 @@ struct ShortcutContext {
   WorkloadRun& run;
   bool approximate = false;
 
-  /// The first date at which a failure or another op may change the traffic.
-  [[nodiscard]] std::optional<Duration> next_disturbance() const {
-    const std::optional<Duration> change = transport.next_change();
-    const std::optional<Duration> start = run.next_start();
-    return change && start ? std::min(change, start) : change ? change : start;
+  /// The first date at which a failure or another op may change the traffic; infinite if none may.
+  [[nodiscard]] Duration next_disturbance() const {
+    constexpr Duration never(std::numeric_limits<double>::infinity());
+    return std::min(transport.next_change().value_or(never), run.next_start().value_or(never));
   }
 
   [[nodiscard]] bool shows_flows() const {

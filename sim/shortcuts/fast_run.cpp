@@ -106,10 +106,8 @@ class FastShortcuts final : public Shortcuts {
         Fold::find(context_.simulation, run.op(), run.rest_of_stage(), context_.paths);
     if (!fold || (run.stage_awaited_by_member() && !fold->ranks_alike())) return false;
     const Duration start = context_.transport.now();
-    const std::optional<Duration> disturbance = context_.next_disturbance();
-    if (disturbance && *disturbance <= start + fold->longest_time(context_.paths.router())) {
-      return false;
-    }
+    const Duration latest_end = start + fold->longest_time(context_.paths.router());
+    if (context_.next_disturbance() <= latest_end) return false;
     fold->book(run.op(), context_.counters);
     folded_ = std::make_unique<Burst>(run.op(), context_.transport, [this, &run, start] {
       context_.report_skipped(run.op().index, start, context_.transport.now());
@@ -186,8 +184,7 @@ BatchedRun run_batched(const Simulation& simulation, double expected_messages,
   ShortcutContext context{simulation, budget, paths, flows, transport, counters, run};
   FastShortcuts shortcuts(context);
   Shortcuts none;
-  const bool in_full = simulation.observer != nullptr && simulation.observer->wants_flows() &&
-                       expected_messages <= budget.traced_messages;
+  const bool in_full = context.shows_flows() && expected_messages <= budget.traced_messages;
   BatchedRun result{run.run(in_full ? none : shortcuts), flows.batching_error()};
   result.outcome.approximate = context.approximate || flows.has_batched();
   result.outcome.unsteady = transport.is_unsteady();

@@ -10,6 +10,7 @@
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "sim/estimate.hpp"
 
 namespace fabricsim {
@@ -45,15 +46,12 @@ bool RepeatSkipper::skip(std::span<CollectiveRun* const> runs) {
     time_one_step(*runs[0]);
     return true;
   }
-  std::vector<RepeatedStage> stages;
-  stages.reserve(runs.size());
-  for (const CollectiveRun* run : runs) {
-    stages.push_back({run->op(), run->rest_of_stage(), run->stage_awaited_by_member()});
-  }
+  const auto stages = mapped(runs, [](const CollectiveRun* run) {
+    return RepeatedStage{run->op(), run->rest_of_stage(), run->stage_awaited_by_member()};
+  });
   const std::optional<RepeatBounds> bounds = bound_repeats(stages, sync, context_.paths);
-  const std::optional<Duration> disturbance = context_.next_disturbance();
   const bool undisturbed =
-      bounds && (!disturbance || *disturbance > context_.transport.now() + bounds->all.most);
+      bounds && context_.next_disturbance() > context_.transport.now() + bounds->all.most;
   if (const auto chosen = undisturbed ? plan(runs, *bounds) : std::nullopt) {
     sample(runs, *chosen);
     return true;
@@ -71,11 +69,11 @@ void RepeatSkipper::time_one_step(CollectiveRun& run) {
   StepRange step = run.rest_of_stage();
   step.steps = 1;
   const Duration start = context_.transport.now();
-  const std::optional<Duration> disturbance = context_.next_disturbance();
+  const Duration disturbance = context_.next_disturbance();
   bursts_.clear();
   bursts_.push_back(std::make_unique<Burst>(run.op(), context_.transport, [=, this, &run] {
     const Duration now = context_.transport.now();
-    if (disturbance && *disturbance <= now * (1 + 1e-9)) {
+    if (disturbance <= now * (1 + 1e-9)) {
       run.pass(1);
     } else {
       repeat_step(run, now - start);
@@ -93,9 +91,9 @@ void RepeatSkipper::repeat_step(CollectiveRun& run, Duration period) {
   for (std::uint32_t lane = 0; lane < run.op().schedule().lane_count(); ++lane) {
     if (timed.steps_of(lane) > 0) repeats.steps = std::min(repeats.steps, timed.steps_of(lane) - 1);
   }
-  const std::optional<Duration> disturbance = context_.next_disturbance();
-  if (disturbance && *disturbance < start + (repeats.steps + 1) * period) {
-    repeats.steps = static_cast<std::uint32_t>(std::max(1.0, (*disturbance - start) / period) - 1);
+  const Duration disturbance = context_.next_disturbance();
+  if (disturbance < start + (repeats.steps + 1) * period) {
+    repeats.steps = static_cast<std::uint32_t>(std::max(1.0, (disturbance - start) / period) - 1);
   }
   if (repeats.steps == 0) {
     run.pass(1);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -12,11 +11,7 @@ namespace {
 class DependencyScheduler final : public StepScheduler {
  public:
   DependencyScheduler(const BoundOp& op, Transport& transport, RankListener& listener)
-      : StepScheduler(op),
-        transport_(transport),
-        listener_(listener),
-        sent_by_(op.members.size()),
-        open_(op.members.size(), 1) {
+      : StepScheduler(op, transport, listener, 1), sent_by_(op.members.size()) {
     for (std::uint32_t lane = 0; lane < op.schedule().lane_count(); ++lane) {
       for_each_step(op.schedule(), lane, [&](std::uint32_t, const std::vector<SentMessage>& sent) {
         for (const auto& [id, message] : sent) {
@@ -93,15 +88,8 @@ class DependencyScheduler final : public StepScheduler {
     }
   }
 
-  void close_one(Rank rank) {
-    if (--open_[rank] == 0) listener_.rank_done(rank);
-  }
-
-  Transport& transport_;
-  RankListener& listener_;
   std::vector<Node> nodes_;  ///< Sorted by id
   std::vector<std::vector<std::uint32_t>> sent_by_;
-  std::vector<std::uint32_t> open_;  ///< By rank: its entry, sends and receives
   std::vector<std::uint32_t> arrived_;
 };
 

@@ -65,19 +65,17 @@ class LaneStep {
   LargeVector<Edge> edges_;
 };
 
+/// A rank is done when its lanes are, and its sends that no step awaits.
 class RankScheduler final : public StepScheduler {
  public:
   RankScheduler(const BoundOp& op, std::vector<StepRange> ranges, bool awaits_sends,
                 Transport& transport, RankListener& listener)
-      : StepScheduler(op),
+      : StepScheduler(op, transport, listener, op.schedule().lane_count() + 1),
         ranges_(std::move(ranges)),
         lanes_(op.schedule().lane_count()),
         awaits_sends_(awaits_sends),
-        transport_(transport),
-        listener_(listener),
         lane_steps_(ranges_.size() * lanes_),
-        cursors_(op.members.size() * lanes_),
-        open_(op.members.size(), lanes_ + 1) {}
+        cursors_(op.members.size() * lanes_) {}
 
   void enter(Rank rank) override {
     for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
@@ -170,19 +168,11 @@ class RankScheduler final : public StepScheduler {
     }
   }
 
-  void close_one(Rank rank) {
-    if (--open_[rank] == 0) listener_.rank_done(rank);
-  }
-
   std::vector<StepRange> ranges_;
   std::uint32_t lanes_;
   bool awaits_sends_;
-  Transport& transport_;
-  RankListener& listener_;
   std::vector<std::unique_ptr<LaneStep>> lane_steps_;
   LargeVector<Cursor> cursors_;
-  /// By rank: its entry, its unfinished lanes, and its sends that no step awaits.
-  std::vector<std::uint32_t> open_;
 };
 
 }  // namespace

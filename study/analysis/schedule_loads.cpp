@@ -3,47 +3,24 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <utility>
+#include <span>
 
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/lists.hpp"
 #include "sim/analysis/schedule_walk.hpp"
 
 namespace fabricsim {
 namespace {
 
-/// Finds the stage of each step of a schedule.
-class StepIndex {
- public:
-  explicit StepIndex(const Schedule& schedule) {
-    for (Stage& stage : schedule.stages()) {
-      const std::uint32_t steps = stage.steps;
-      stages_.emplace(end_, std::move(stage));
-      end_ += steps;
-    }
-  }
-
-  /// Adds the steps at which the messages change, with the phase that each opens.
-  void mark_changes(std::map<std::uint32_t, std::string>& changes) const {
-    changes.try_emplace(end_);
-    for (const auto& [first, stage] : stages_) {
-      if (changes[first].empty()) changes[first] = stage.phase;
-      for (const std::uint32_t steps : stage.lane_steps) changes.try_emplace(first + steps);
-    }
-  }
-
-  /// Nothing past the schedule's end.
-  [[nodiscard]] std::optional<StepRange> at(std::uint32_t step) const {
-    if (step >= end_) return std::nullopt;
-    const auto& [first, stage] = *std::prev(stages_.upper_bound(step));
-    return StepRange{&stage, step - first, step, 1};
-  }
-
- private:
-  std::map<std::uint32_t, Stage> stages_;  ///< By first step
-  std::uint32_t end_ = 0;
-};
+/// One step of a schedule, or nothing past its end.
+std::optional<StepRange> step_at(std::span<const StepRange> stages, std::uint32_t step) {
+  const auto end_of = [](const StepRange& range) { return range.first_step + range.steps; };
+  const auto found = std::ranges::upper_bound(stages, step, {}, end_of);
+  if (found == stages.end()) return std::nullopt;
+  return StepRange{found->stage, step - found->first_step, step, 1};
+}
 
 class LoadMeter {
  public:
@@ -53,12 +30,20 @@ class LoadMeter {
         watched_(watched),
         paths_(fabric, job.placement, model),
         loads_(fabric.link_count()) {
-    for (const Pattern& pattern : workload_.patterns) indices_.emplace_back(*pattern.schedule);
+    for (const Pattern& pattern : workload_.patterns) stages_.push_back(pattern.schedule->stages());
+    ranges_ = mapped(stages_, step_ranges);
   }
 
+  /// The steps at which the messages change, with the phase that each opens.
   std::map<std::uint32_t, std::string> changes() const {
-    std::map<std::uint32_t, std::string> changes;
-    for (const StepIndex& index : indices_) index.mark_changes(changes);
+    std::map<std::uint32_t, std::string> changes = {{0, ""}};
+    for (const std::vector<StepRange>& ranges : ranges_) {
+      for (const auto& [stage, offset, first, steps] : ranges) {
+        if (changes[first].empty()) changes[first] = stage->phase;
+        for (const std::uint32_t own : stage->lane_steps) changes.try_emplace(first + own);
+        changes.try_emplace(first + steps);
+      }
+    }
     return changes;
   }
 
@@ -72,7 +57,7 @@ class LoadMeter {
     for (std::uint32_t index = 0; index < workload_.ops.size(); ++index) {
       const Op& op = workload_.ops[index];
       const auto range =
-          op.pattern == Op::no_pattern ? std::nullopt : indices_[op.pattern].at(step);
+          op.pattern == Op::no_pattern ? std::nullopt : step_at(ranges_[op.pattern], step);
       if (!range) continue;
       const BoundOp bound{.index = index,
                           .pattern = &workload_.patterns[op.pattern],
@@ -127,7 +112,8 @@ class LoadMeter {
   MessageRouter paths_;
   LinkLoads loads_;
   std::vector<double> link_messages_;
-  std::vector<StepIndex> indices_;  ///< By pattern
+  std::vector<std::vector<Stage>> stages_;      ///< By pattern
+  std::vector<std::vector<StepRange>> ranges_;  ///< Of those stages
 };
 
 }  // namespace
@@ -138,8 +124,7 @@ void for_each_step_load(const Fabric& fabric, const Job& job, const TimingOption
   LoadMeter meter(fabric, job, model, JobRank(watched));
   const std::map<std::uint32_t, std::string> changes = meter.changes();
   std::string phase;
-  for (auto change = changes.begin(); changes.size() > 1 && std::next(change) != changes.end();
-       ++change) {
+  for (auto change = changes.begin(); std::next(change) != changes.end(); ++change) {
     if (!change->second.empty()) phase = change->second;
     StepLoad load = meter.measure(change->first, visit_message);
     load.steps = std::next(change)->first - change->first;
