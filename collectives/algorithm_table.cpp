@@ -5,8 +5,9 @@ namespace fabricsim {
 // Each is defined in a file of algorithms/.
 Maker make_ring, make_bucket, make_chain, make_swing, make_swing_latency, make_trivance,
     make_trivance_latency, make_halving_doubling, make_recursive_doubling, make_bruck, make_tree,
-    make_hierarchical, make_nvls, make_direct_alltoall, make_pairwise_alltoall, make_bruck_alltoall,
-    make_two_phase_alltoall, make_sendrecv, make_direct_moe, make_forwarded_moe;
+    make_hierarchical, make_nvls, make_pat, make_direct_alltoall, make_pairwise_alltoall,
+    make_bruck_alltoall, make_two_phase_alltoall, make_sendrecv, make_direct_moe,
+    make_forwarded_moe;
 
 namespace {
 
@@ -48,9 +49,11 @@ std::span<const AlgorithmForm> algorithm_table() {
       {"bruck", all_five, in_stripes<make_bruck>},
       {"bruck", {alltoall}, in_stripes<make_bruck_alltoall>},
       {"two-phase", {alltoall}, in_stripes<make_two_phase_alltoall>, {}, teams},
+      {"pxn", {alltoall}, in_stripes<make_two_phase_alltoall>, {}, teams, alias},
       {"tree", {allreduce, broadcast, reduce}, make_tree, {chunks, rebalance}},
       {"hierarchical", blockwise, make_hierarchical, {inter_node}, teams},
       {"nvls", blockwise, make_nvls, {inter_node, chunks, rebalance}, reducing_switch},
+      {"pat", {reducescatter, allgather}, in_stripes<make_pat>},
       {"forwarded", {moe}, in_stripes<make_forwarded_moe>},
   };
   return table;

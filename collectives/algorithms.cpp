@@ -86,14 +86,20 @@ std::vector<std::string> inter_node_algorithms(Collective collective) {
   });
 }
 
+std::string inter_node_of(const Request& request) {
+  const AlgorithmForm* form = find_form(request.algorithm, request.collective);
+  if (form == nullptr || !has_option(*form, AlgorithmOption::inter_node)) return "";
+  return request.inter_node.empty() ? "ring" : request.inter_node;
+}
+
 bool takes_option(const Request& request, AlgorithmOption option) {
   const AlgorithmForm* form = find_form(request.algorithm, request.collective);
   if (form == nullptr) return std::ranges::count(algorithm_names(), request.algorithm) > 0;
   if (has_option(*form, option)) return true;
   // A pipeline between the nodes passes its options on.
-  const AlgorithmForm* inner = find_form(request.inter_node, request.collective);
-  return has_option(*form, AlgorithmOption::inter_node) && inner != nullptr &&
-         has_option(*inner, AlgorithmOption::chunks) && has_option(*inner, option);
+  const AlgorithmForm* inner = find_form(inter_node_of(request), request.collective);
+  return inner != nullptr && has_option(*inner, AlgorithmOption::chunks) &&
+         has_option(*inner, option);
 }
 
 std::vector<std::string> candidate_algorithms(const Request& request, const Layout& layout) {
@@ -115,7 +121,7 @@ void check_request(const Request& request, const Layout& layout) {
   }
   if (has_option(*form, AlgorithmOption::inter_node)) {
     const std::vector<std::string> flat = inter_node_algorithms(request.collective);
-    if (std::ranges::count(flat, request.inter_node) == 0) {
+    if (std::ranges::count(flat, inter_node_of(request)) == 0) {
       throw KeyError(
           "inter_node",
           fmt::format("{} cannot run {} between the nodes", request.inter_node, collective),

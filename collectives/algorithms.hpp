@@ -50,6 +50,10 @@ struct AlgorithmForm {
 /// Those that may be a request's `inter_node`.
 [[nodiscard]] std::vector<std::string> inter_node_algorithms(Collective collective);
 
+/// What runs between the nodes: the request's `inter_node`, or else a ring. Empty for an algorithm
+/// without two levels.
+[[nodiscard]] std::string inter_node_of(const Request& request);
+
 /// Whether the request's algorithm reads `option`. True where the algorithm has no form for the
 /// collective, so that check_request() is the one to complain; false for a name not in the table.
 [[nodiscard]] bool takes_option(const Request& request, AlgorithmOption option);

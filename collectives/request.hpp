@@ -71,9 +71,9 @@ struct Request {
   std::uint32_t channels = 0;     ///< 0: for rings and trees one per NIC in use, otherwise 1
   std::uint32_t chunks = 0;       ///< In the pipeline of a tree or a chain; 0: chosen by size
   bool rebalance = false;         ///< Share the buffer among channels by their NICs' health
-  std::string inter_node = "ring";
-  Rank root = 0;            ///< Of broadcast and reduce
-  std::uint32_t shift = 1;  ///< In sendrecv, rank r sends to r + shift
+  std::string inter_node;         ///< Empty unless given; see inter_node_of()
+  Rank root = 0;                  ///< Of broadcast and reduce
+  std::uint32_t shift = 1;        ///< In sendrecv, rank r sends to r + shift
   MoeSpec moe;
   std::shared_ptr<const ByteMatrix> matrix;  ///< If set, an all-to-all's sizes
 

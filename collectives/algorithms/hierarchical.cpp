@@ -8,7 +8,7 @@ namespace {
 
 /// What runs along each rail, over ranks that each have a `shards`-th of the buffer.
 SchedulePtr make_inter_node(Request request, const Layout& layout, std::uint32_t shards) {
-  request.algorithm = request.inter_node;
+  request.algorithm = inter_node_of(request);
   request.size = request.size / shards;
   if (shards == 1) return make_schedule(request, layout);
   request.on_receipt = false;

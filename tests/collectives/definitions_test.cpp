@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -182,6 +183,31 @@ TEST_CASE("a pair that makes no sense is refused with those that do") {
   Request nested = allreduce_by("hierarchical");
   nested.inter_node = "hierarchical";
   CHECK_THROWS_AS(check_request(nested, node_layout(16, 8)), KeyError);
+}
+
+TEST_CASE("PAT has NCCL's peers and bytes in each dimension") {
+  // PatRSAlgorithm sends the block of the rank s ahead to the peer 2^d ahead, where d is the lowest
+  // set bit of s. PatAGAlgorithm sends as much to the peer 2^d behind, farthest first.
+  const std::uint32_t ranks = GENERATE(2, 5, 8, 12, 27);
+  const auto schedule_of = [&](Collective collective) {
+    return make_schedule(request_for(collective, "pat", 1_KiB * ranks), flat_layout(ranks));
+  };
+  const SchedulePtr scatter = schedule_of(Collective::reducescatter);
+  const SchedulePtr gather = schedule_of(Collective::allgather);
+  std::vector<Bytes> by_dimension(std::bit_width(ranks - 1));
+  for (std::uint32_t ahead = 1; ahead < ranks; ++ahead)
+    by_dimension[std::countr_zero(ahead)] += 1_KiB;
+  REQUIRE(scatter->step_count() == by_dimension.size());
+  REQUIRE(gather->step_count() == by_dimension.size());
+  for (std::uint32_t dimension = 0; dimension < by_dimension.size(); ++dimension) {
+    const std::vector<Message> out = sent_by(*scatter, 1, dimension);
+    const std::vector<Message> back = sent_by(*gather, 1, gather->step_count() - 1 - dimension);
+    REQUIRE((out.size() == 1 && back.size() == 1));
+    CHECK(out[0].to == (1 + (1U << dimension)) % ranks);
+    CHECK(back[0].to == (1 + ranks - (1U << dimension)) % ranks);
+    CHECK(out[0].size == near(by_dimension[dimension]));
+    CHECK(back[0].size == near(by_dimension[dimension]));
+  }
 }
 
 }  // namespace

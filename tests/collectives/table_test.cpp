@@ -21,7 +21,7 @@ std::pair<std::string, std::string> field_and_hint(const Request& request, const
 TEST_CASE("the manual has a row for every algorithm") {
   const std::string page = read_file(source_path("docs/collectives.md"), 1_MiB);
   for (const std::string& algorithm : algorithm_names()) {
-    CHECK_THAT(page, mentions("`" + algorithm + "` |"));
+    CHECK_THAT(page, mentions("`" + algorithm + "` |") || mentions("| `" + algorithm + "`, "));
   }
 }
 
