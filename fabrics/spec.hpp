@@ -33,6 +33,11 @@ struct TierFit {
   std::optional<double> efficiency;
 };
 
+/// A cloud's instance type, which comes with a network plug-in that steers NCCL.
+enum class Platform : std::uint8_t { none, aws_p4d, aws_p5, aws_p5en, aws_p6 };
+inline constexpr std::array<std::string_view, 5> platform_names{"none", "aws-p4d", "aws-p5",
+                                                                "aws-p5en", "aws-p6"};
+
 /// One scale-up domain. GPUs that no scale-up link joins talk over PCIe if it has a stated rate,
 /// and over the network otherwise.
 struct NodeSpec {
@@ -46,6 +51,7 @@ struct NodeSpec {
   bool gpudirect = true;
   std::uint32_t sockets = 1;
   LinkSpec socket_link;  ///< Between each two sockets
+  Platform platform = Platform::none;
 
   [[nodiscard]] std::uint32_t nic_count() const { return nics.value_or(gpus); }
 };

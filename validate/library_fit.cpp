@@ -38,14 +38,18 @@ void vary(std::vector<Library>& libraries, Value Library::*setting,
   libraries = std::move(varied);
 }
 
-std::vector<Library> all_libraries() {
-  std::vector<Library> libraries(1);
+/// `usual` has what the scenario implies.
+std::vector<Library> all_libraries(const Library& usual) {
+  std::vector<Library> libraries = {usual};
   vary(libraries, &Library::tuning,
        {Tuning::ampere, Tuning::hopper, Tuning::blackwell, Tuning::fastest});
+  vary(libraries, &Library::before_2_23, {false, true});
   vary(libraries, &Library::amd_cpu, {false, true});
   vary(libraries, &Library::ll128_on_network, {true, false});
   vary(libraries, &Library::nvls, {false, true});
-  vary(libraries, &Library::plugin_latency, {0_us, slow_plugin_latency});
+  if (usual.plugin_latency == 0_us) {
+    vary(libraries, &Library::plugin_latency, {0_us, slow_plugin_latency});
+  }
   // NCCL takes 15% off for one shape of tree, and its search may find fewer channels than for
   // rings.
   vary(libraries, &Library::tree_rating, {1.0, 0.85, 0.75, 0.65});
@@ -57,10 +61,10 @@ std::vector<Library> all_libraries() {
 
 /// Taking the fastest choice bends to fit any curve, so it must earn more than the others.
 double price_of(const Library& library, const Library& usual, std::size_t samples) {
-  const int changes = (library.amd_cpu != usual.amd_cpu) +
-                      (library.ll128_on_network != usual.ll128_on_network) +
-                      (library.nvls != usual.nvls) + (library.tree_rating != usual.tree_rating) +
-                      (library.plugin_latency != usual.plugin_latency);
+  const int changes =
+      (library.before_2_23 != usual.before_2_23) + (library.amd_cpu != usual.amd_cpu) +
+      (library.ll128_on_network != usual.ll128_on_network) + (library.nvls != usual.nvls) +
+      (library.tree_rating != usual.tree_rating) + (library.plugin_latency != usual.plugin_latency);
   // The scale-up rate is good evidence of the generation.
   const int tunings = library.tuning == usual.tuning ? 0 : 3;
   const double bending = library.tuning == Tuning::fastest ? static_cast<double>(samples) / 2 : 0;
@@ -119,7 +123,7 @@ LibraryFit fit_library(Testbed& testbed, Tables tables, const Costs& defaults,
   const auto price = [&, samples = count_samples(tables)](const Library& library) {
     return price_of(library, testbed.profile().library, samples);
   };
-  std::vector<Library> libraries = all_libraries();
+  std::vector<Library> libraries = all_libraries(testbed.profile().library);
   std::ranges::stable_sort(libraries, {}, price);
 
   std::optional<LibraryFit> best;

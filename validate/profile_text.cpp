@@ -40,9 +40,10 @@ class NestedMaps {
 std::string library_text(const Library& library) {
   return fmt::format(
       "\n# The settings under which NCCL's own choices of algorithm best explain the logs.\n"
-      "library:\n  tuning: {}\n  amd_cpu: {}\n  ll128_on_network: {}\n  nvls: {}\n"
+      "library:\n  tuning: {}\n  before_2_23: {}\n  amd_cpu: {}\n  ll128_on_network: {}\n  nvls: "
+      "{}\n"
       "  tree_rating: {}\n  plugin_latency: {:g}us\n",
-      tuning_names[static_cast<std::size_t>(library.tuning)], library.amd_cpu,
+      tuning_names[static_cast<std::size_t>(library.tuning)], library.before_2_23, library.amd_cpu,
       library.ll128_on_network, library.nvls, library.tree_rating, library.plugin_latency / 1_us);
 }
 

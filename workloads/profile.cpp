@@ -1,6 +1,7 @@
 #include "workloads/profile.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "fabrics/spec.hpp"
 
@@ -15,6 +16,24 @@ Tuning tuning_for(const NodeSpec& node) {
   return per_gpu < 700_GBps ? Tuning::hopper : Tuning::blackwell;
 }
 
+/// From aws-ofi-nccl's src/platform-aws.cpp, in the order of Platform.
+constexpr std::array<std::pair<TunerPlugin, Duration>, platform_names.size()> plugins = {{
+    {TunerPlugin::nccl, 0_us},
+    {TunerPlugin::nccl, 75_us},
+    {TunerPlugin::aws_p5, 75_us},
+    {TunerPlugin::aws_p5en, 35_us},
+    {TunerPlugin::aws_p6, 35_us},
+}};
+
+Library library_for(const NodeSpec& node) {
+  const auto [tuner, latency] = plugins.at(static_cast<std::size_t>(node.platform));
+  // NVIDIA's racks have Grace CPUs.
+  return {.tuning = tuning_for(node),
+          .tuner = tuner,
+          .arm_cpu = node.gpus > most_gpus_in_host,
+          .plugin_latency = latency};
+}
+
 }  // namespace
 
 Profile default_profile(const FabricSpec& fabric) {
@@ -24,7 +43,7 @@ Profile default_profile(const FabricSpec& fabric) {
   Profile profile;
   profile.costs.links = {{scale_up.latency, scale_up.efficiency}, {nic.latency, nic.efficiency}};
   profile.nominal_rate = {scale_up.bandwidth, nic.bandwidth};
-  profile.library.tuning = tuning_for(fabric.node);
+  profile.library = library_for(fabric.node);
   return profile;
 }
 

@@ -22,10 +22,18 @@ enum class Tuning : std::uint8_t { ampere, hopper, blackwell, fastest };
 inline constexpr std::array<std::string_view, 4> tuning_names = {"ampere", "hopper", "blackwell",
                                                                  "fastest"};
 
+/// Who has the first word: NCCL's own tuner, or one of the maps in AWS's plug-in.
+enum class TunerPlugin : std::uint8_t { nccl, aws_p5, aws_p5en, aws_p6 };
+inline constexpr std::array<std::string_view, 4> tuner_names = {"nccl", "aws-p5", "aws-p5en",
+                                                                "aws-p6"};
+
 /// What decides the collective library's choice of algorithm and protocol.
 struct Library {
   Tuning tuning = Tuning::hopper;
+  TunerPlugin tuner = TunerPlugin::nccl;
+  bool before_2_23 = false;  ///< NCCL then had no PAT, and expected slower hops of a Simple tree
   bool amd_cpu = false;
+  bool arm_cpu = false;
   bool ll128_on_network = true;
   bool nvls = false;
   double tree_rating = 1;   ///< The rate that its search finds for trees, over that for rings
@@ -46,6 +54,9 @@ struct Profile {
 };
 
 inline constexpr int profile_version = 1;
+
+/// A larger node is a rack of several hosts.
+inline constexpr std::uint32_t most_gpus_in_host = 16;
 
 /// The tiers that Costs::links describes.
 inline constexpr ByPath<std::string_view> fitted_tiers = {"scale_up", "host"};

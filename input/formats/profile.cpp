@@ -54,6 +54,10 @@ const Keys<Library>& library_keys() {
   static const Keys<Library> keys{
       {"tuning", &Library::tuning, takes::one_of<Tuning>(tuning_names),
        "NCCL's table of constants"},
+      {"tuner", &Library::tuner, takes::one_of<TunerPlugin>(tuner_names),
+       "NCCL's own, or a map of AWS's that overrides it"},
+      {"before_2_23", &Library::before_2_23, takes::flag(), "Choose as NCCL did before PAT"},
+      {"arm_cpu", &Library::arm_cpu, takes::flag(), "Whether the hosts' CPUs are Arm's"},
       {"amd_cpu", &Library::amd_cpu, takes::flag(), "Whether the hosts' CPUs are AMD's"},
       {"ll128_on_network", &Library::ll128_on_network, takes::flag(), "Allow LL128 between nodes"},
       {"nvls", &Library::nvls, takes::flag(), "Allow reducing in the scale-up switch"},

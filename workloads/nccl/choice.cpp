@@ -6,14 +6,18 @@
 namespace fabricsim {
 namespace {
 
-/// NCCL_P2P_LL_THRESHOLD: sends up to this size use LL, and larger ones Simple.
+/// NCCL_P2P_LL_THRESHOLD: sends inside a node up to this size use LL. Connections over the network
+/// have no buffers for it unless NCCL_ALLOC_P2P_NET_LL_BUFFERS is set.
 constexpr Bytes largest_ll_send = 16_KiB;
 
 Choice point_to_point_choice(const Communicator& group, Bytes size) {
   const bool alltoall = group.collective == Collective::alltoall;
   const Bytes send = alltoall ? size / group.ranks : size;
-  return {alltoall && group.switched_rails() ? LibraryAlgorithm::pxn : LibraryAlgorithm::direct,
-          send <= largest_ll_send ? Protocol::ll : Protocol::simple};
+  // PXN relays only within a host, so in a rack it gathers few of a rail's messages.
+  const bool relays =
+      alltoall && group.switched_rails() && group.ranks_per_node <= most_gpus_in_host;
+  return {relays ? LibraryAlgorithm::pxn : LibraryAlgorithm::direct,
+          group.nodes == 1 && send <= largest_ll_send ? Protocol::ll : Protocol::simple};
 }
 
 bool can_use_ll128(const Communicator& group, const Library& library) {
@@ -22,8 +26,16 @@ bool can_use_ll128(const Communicator& group, const Library& library) {
 }
 
 bool can_use_nvls(const Communicator& group, const Library& library) {
-  return library.nvls && group.wiring == NodeWiring::switched && group.ranks_per_node > 2 &&
-         group.equal_nodes;
+  if (!library.nvls || !group.switch_can_reduce() || group.ranks_per_node <= 2) return false;
+  if (group.nodes > 1 && group.nic_owners == 1) return false;  // It needs two heads
+  // Between nodes, all-gather and reduce-scatter would need a network that reduces.
+  return group.collective == Collective::allreduce ||
+         (!group.rooted() && group.nodes == 1 && group.ranks <= most_nvls_heads);
+}
+
+bool can_use_pat(const Communicator& group, const Library& library) {
+  return !library.before_2_23 && group.collective != Collective::allreduce && !group.rooted() &&
+         group.nodes > 1 && group.ranks_per_node == 1;
 }
 
 }  // namespace
@@ -52,15 +64,16 @@ std::vector<Choice> possible_choices(const Communicator& group, const Library& l
   for (const Protocol protocol : {Protocol::ll, Protocol::ll128, Protocol::simple}) {
     if (protocol == Protocol::ll128 && !can_use_ll128(group, library)) continue;
     choices.push_back({LibraryAlgorithm::ring, protocol});
-    if (allreduce && group.nodes > 1) choices.push_back({LibraryAlgorithm::tree, protocol});
+    if (allreduce) choices.push_back({LibraryAlgorithm::tree, protocol});
   }
-  if (allreduce && can_use_nvls(group, library)) {
-    choices.push_back({LibraryAlgorithm::nvls, Protocol::simple});
-  }
+  if (can_use_nvls(group, library)) choices.push_back({LibraryAlgorithm::nvls, Protocol::simple});
+  if (can_use_pat(group, library)) choices.push_back({LibraryAlgorithm::pat, Protocol::simple});
   return choices;
 }
 
 std::vector<Choice> tuned_choices(const Communicator& group, const Profile& profile, Bytes size) {
+  // These instances have NVLS, LL128 and PAT, whether or not a fit saw evidence of them.
+  if (const auto imposed = aws_choice(profile.library.tuner, group, size)) return {*imposed};
   std::vector<Choice> choices = possible_choices(group, profile.library, size);
   if (choices.size() == 1 || profile.library.tuning == Tuning::fastest) return choices;
   if (group.ranks == 1) return {choices.front()};

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -12,9 +13,9 @@
 namespace fabricsim {
 
 /// The algorithms of NCCL that `auto` models. `nvls` is its NVLS tree when there are several nodes.
-enum class LibraryAlgorithm : std::uint8_t { ring, tree, nvls, direct, pxn };
-inline constexpr std::array<std::string_view, 5> library_algorithm_names = {"ring", "tree", "nvls",
-                                                                            "direct", "pxn"};
+enum class LibraryAlgorithm : std::uint8_t { ring, tree, nvls, direct, pxn, pat };
+inline constexpr std::array<std::string_view, 6> library_algorithm_names = {
+    "ring", "tree", "nvls", "direct", "pxn", "pat"};
 
 struct Choice {
   LibraryAlgorithm algorithm = LibraryAlgorithm::ring;
@@ -29,6 +30,9 @@ struct Choice {
     return protocol_names[static_cast<std::size_t>(protocol)];
   }
 };
+
+/// NCCL_MAX_NVLS_ARITY: the GPUs of a node that can each have the switch reduce a share.
+inline constexpr std::uint32_t most_nvls_heads = 32;
 
 /// A collective over one group, as the library sees it.
 struct Communicator {
@@ -49,6 +53,9 @@ struct Communicator {
     return wiring == NodeWiring::switched && nodes > 1 && ranks_per_node > 1 && equal_nodes &&
            nic_owners == ranks_per_node;
   }
+  [[nodiscard]] bool switch_can_reduce() const {
+    return wiring == NodeWiring::switched && equal_nodes;
+  }
   [[nodiscard]] bool rooted() const {
     return collective == Collective::broadcast || collective == Collective::reduce;
   }
@@ -60,13 +67,18 @@ struct Communicator {
 [[nodiscard]] std::vector<Choice> possible_choices(const Communicator& group,
                                                    const Library& library, Bytes size);
 
-/// Those left after the library's own tuning: one, unless it takes whichever is fastest.
+/// Those left after tuning, by the library or its plug-in: one, unless it takes whichever is
+/// fastest.
 [[nodiscard]] std::vector<Choice> tuned_choices(const Communicator& group, const Profile& profile,
                                                 Bytes size);
 
-/// The time that NCCL expects of a ring, a tree or NVLS. It chooses by this estimate, from nominal
-/// rates and constants of its own, so its choice is not always the fastest.
+/// The time that NCCL expects of a ring, a tree, NVLS or PAT. It chooses by this estimate, from
+/// nominal rates and constants of its own, so its choice is not always the fastest.
 [[nodiscard]] Duration tuner_estimate(const Communicator& group, const Profile& profile,
                                       Choice choice, Bytes size);
+
+/// What AWS's plug-in imposes; nothing where it leaves the choice to NCCL.
+[[nodiscard]] std::optional<Choice> aws_choice(TunerPlugin tuner, const Communicator& group,
+                                               Bytes size);
 
 }  // namespace fabricsim

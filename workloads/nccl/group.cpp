@@ -48,7 +48,7 @@ std::shared_ptr<const Schedule> NcclGroup::schedule(LibraryAlgorithm algorithm, 
   request.algorithm =
       algorithm == LibraryAlgorithm::pxn ? "two-phase" : Choice{algorithm}.algorithm_name();
   request.size = size;
-  request.inter_node = "tree";
+  if (request.collective == Collective::allreduce) request.inter_node = "tree";
   request.chunks = 1;
   request.on_receipt = false;
   if (request.channels == 0) request.channels = hashed_channels(communicator_, algorithm);

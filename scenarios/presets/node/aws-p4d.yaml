@@ -6,3 +6,4 @@ node:
   gpus: 8
   scale_up: {type: switch, bandwidth: 300GB/s}
   nics: {count: 4, bandwidth: 100Gbps}
+  platform: aws-p4d

@@ -6,3 +6,4 @@ node:
   gpus: 8
   scale_up: {type: switch, bandwidth: 450GB/s}
   nics: {count: 32, bandwidth: 100Gbps}
+  platform: aws-p5
