@@ -31,6 +31,8 @@ std::span<const AlgorithmForm> algorithm_table() {
   static const std::vector<Collective> blockwise = {allreduce, reducescatter, allgather};
   static const std::vector<Collective> all_five = {allreduce, reducescatter, allgather, broadcast,
                                                    reduce};
+  static const std::vector<std::string_view> on_rails = {"ring", "swing", "swing-latency",
+                                                         "trivance", "trivance-latency"};
   static const std::vector<AlgorithmForm> table = {
       {"ring", blockwise, ring_or_bucket, {rebalance}},
       {"ring", {broadcast, reduce}, make_chain, {chunks, rebalance}},
@@ -51,8 +53,14 @@ std::span<const AlgorithmForm> algorithm_table() {
       {"two-phase", {alltoall}, in_stripes<make_two_phase_alltoall>, {}, teams},
       {"pxn", {alltoall}, in_stripes<make_two_phase_alltoall>, {}, teams, alias},
       {"tree", {allreduce, broadcast, reduce}, make_tree, {chunks, rebalance}},
-      {"hierarchical", blockwise, make_hierarchical, {inter_node}, teams},
-      {"nvls", blockwise, make_nvls, {inter_node, chunks, rebalance}, reducing_switch},
+      {"hierarchical", blockwise, make_hierarchical, {inter_node}, teams, !alias, on_rails},
+      {"nvls",
+       blockwise,
+       make_nvls,
+       {inter_node, chunks, rebalance},
+       reducing_switch,
+       !alias,
+       {"ring", "tree"}},
       {"pat", {reducescatter, allgather}, in_stripes<make_pat>},
       {"forwarded", {moe}, in_stripes<make_forwarded_moe>},
   };

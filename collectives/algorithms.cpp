@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -102,14 +103,26 @@ bool takes_option(const Request& request, AlgorithmOption option) {
          has_option(*inner, option);
 }
 
-std::vector<std::string> candidate_algorithms(const Request& request, const Layout& layout) {
+std::vector<Request> candidate_requests(const Request& request, const Layout& layout) {
   const bool teams = layout.team_size() > 1;
   const bool switched = teams && layout.wiring == NodeWiring::switched;
-  return algorithms_where([&](const AlgorithmForm& form) {
+  std::vector<Request> candidates;
+  for (const AlgorithmForm& form : algorithm_table()) {
     const bool suits =
         form.need == NodeNeed::none || (form.need == NodeNeed::teams ? teams : switched);
-    return suits && !form.alias && serves(form, request.collective);
-  });
+    if (!suits || form.alias || !serves(form, request.collective)) continue;
+    Request candidate = request;
+    candidate.algorithm = form.algorithm;
+    if (form.inter_node_rivals.empty() || !request.inter_node.empty() || layout.nodes() == 1) {
+      candidates.push_back(std::move(candidate));
+      continue;
+    }
+    for (const std::string_view rival : form.inter_node_rivals) {
+      candidate.inter_node = rival;
+      if (find_form(rival, request.collective) != nullptr) candidates.push_back(candidate);
+    }
+  }
+  return candidates;
 }
 
 void check_request(const Request& request, const Layout& layout) {

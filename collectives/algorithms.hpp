@@ -37,6 +37,7 @@ struct AlgorithmForm {
   std::vector<AlgorithmOption> options;
   NodeNeed need = NodeNeed::none;
   bool alias = false;  ///< Another row makes the same schedule, so `best` skips this one
+  std::vector<std::string_view> inter_node_rivals;  ///< What `best` tries between the nodes
 };
 
 /// A collective's first row is its default.
@@ -58,9 +59,10 @@ struct AlgorithmForm {
 /// collective, so that check_request() is the one to complain; false for a name not in the table.
 [[nodiscard]] bool takes_option(const Request& request, AlgorithmOption option);
 
-/// Those that can run the request on the layout, less any that would only repeat another.
-[[nodiscard]] std::vector<std::string> candidate_algorithms(const Request& request,
-                                                            const Layout& layout);
+/// The request under each algorithm that can run it on the layout, less any that would only repeat
+/// another. Unless it names an `inter_node`, those with two levels come once for each of their
+/// `inter_node_rivals`.
+[[nodiscard]] std::vector<Request> candidate_requests(const Request& request, const Layout& layout);
 
 /// Throws the KeyError that make_schedule() would, at almost no cost. Its field is one of the
 /// Request, such as "algorithm" or "moe.node_limit".

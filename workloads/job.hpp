@@ -28,6 +28,7 @@ struct Job {
 
   std::string collective;  ///< "ops" for a list of several
   std::string algorithm;   ///< Never "best"; those of several ops are joined by '+'
+  std::string inter_node;  ///< Likewise, of those that ran in two levels
   std::string protocol;    ///< The one that `auto` chose
   Bytes size;              ///< Over the time, algbw. Several ops add up.
   Bytes bus_size;          ///< Over the time, busbw, by the ranks of one group

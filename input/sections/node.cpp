@@ -83,6 +83,8 @@ const Keys<NodeSpec>& node_keys() {
        "The path from a GPU to its NIC; by default unlimited"},
       {"gpudirect", &NodeSpec::gpudirect, takes::flag(), "Whether NICs reach GPU memory directly"},
       sockets_key(),
+      {"platform", &NodeSpec::platform, takes::one_of<Platform>(platform_names),
+       "The instance type, whose network plug-in steers what auto chooses"},
   };
   return keys;
 }

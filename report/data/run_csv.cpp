@@ -46,7 +46,8 @@ constexpr std::array training_fields = {"training/tokens_per_s", "training/compu
 constexpr std::array reliability_fields = {"reliability/expected_interruptions",
                                            "reliability/chance_of_none", "reliability/goodput"};
 
-/// Those of training and reliability follow the rest, and only in a study that has them.
+/// Those of training and reliability, and `inter_node`, follow the rest, and only in a study that
+/// has them.
 std::vector<std::string> fields_of(std::span<const Result> results) {
   std::vector<std::string> fields(csv_fields.begin(), csv_fields.end());
   const auto add_if_any = [&](auto part, const auto& more) {
@@ -55,6 +56,10 @@ std::vector<std::string> fields_of(std::span<const Result> results) {
   };
   add_if_any(&RunTiming::training, training_fields);
   add_if_any(&RunTiming::reliability, reliability_fields);
+  const auto in_levels = [](const Result& result) {
+    return result.subject && !result.subject->inter_node.empty();
+  };
+  if (std::ranges::any_of(results, in_levels)) fields.emplace_back("inter_node");
   return fields;
 }
 

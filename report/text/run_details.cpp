@@ -85,8 +85,8 @@ Table op_table(const std::vector<OpTime>& ops) {
 
 Table candidate_table(const std::vector<Candidate>& candidates) {
   Table table = table_of({{"candidate"}}, {"time"});
-  for (const auto& [algorithm, protocol, status, time] : candidates) {
-    table.add_row({algorithm_text(algorithm, protocol),
+  for (const auto& [algorithm, protocol, status, time, inter_node] : candidates) {
+    table.add_row({algorithm_text(with_inter_node(algorithm, inter_node), protocol),
                    status == Status::ok ? to_text(time) : std::string(name_of(status))});
   }
   return table;

@@ -122,8 +122,9 @@ class RunTable {
 
   void add_subjects() {
     add_fact({"collective"}, Need::always, "{}", [](const Subject& s) { return s.collective; });
-    add_fact({"algorithm"}, Need::always, "{}",
-             [](const Subject& s) { return algorithm_text(s.algorithm, s.protocol); });
+    add_fact({"algorithm"}, Need::always, "{}", [](const Subject& s) {
+      return algorithm_text(with_inter_node(s.algorithm, s.inter_node), s.protocol);
+    });
     add_fact({"size", Align::right}, Need::scale, "{}",
              [](const Subject& s) { return s.collective == "training" ? "" : to_text(s.size); });
     add_fact({"ranks", Align::right}, contests_.any_other_scale ? Need::always : Need::scale,

@@ -9,6 +9,7 @@
 #include "core/table.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
+#include "study/results/result.hpp"
 
 namespace fabricsim {
 namespace {
@@ -26,12 +27,13 @@ std::string schedule_heading(const ScheduleSummary& schedule) {
   const std::uint32_t steps =
       schedule.runs.empty() ? 0 : schedule.runs.back().first_step + schedule.runs.back().steps;
   const std::string label = point_label(schedule.variant, schedule.params);
-  return fmt::format(
-      "{}{}{} {} of {} on {}{}: {}, {}\n", label.empty() ? "" : label + "\n",
-      schedule.op.empty() ? "" : printable(schedule.op) + ": ", printable(schedule.algorithm),
-      name_of(schedule.collective), to_text(schedule.size),
-      schedule.groups > 1 ? counted(schedule.groups, "group") + " of " : "",
-      counted(schedule.ranks, "rank"), counted(steps, "step"), counted(schedule.lanes, "lane"));
+  return fmt::format("{}{}{} {} of {} on {}{}: {}, {}\n", label.empty() ? "" : label + "\n",
+                     schedule.op.empty() ? "" : printable(schedule.op) + ": ",
+                     printable(with_inter_node(schedule.algorithm, schedule.inter_node)),
+                     name_of(schedule.collective), to_text(schedule.size),
+                     schedule.groups > 1 ? counted(schedule.groups, "group") + " of " : "",
+                     counted(schedule.ranks, "rank"), counted(steps, "step"),
+                     counted(schedule.lanes, "lane"));
 }
 
 std::string step_table(const ScheduleSummary& schedule) {
@@ -104,6 +106,7 @@ nlohmann::ordered_json schedule_json(const ScheduleSummary& schedule) {
                                   {"rank", schedule.watched},
                                   {"verified", nullptr}};
   if (!schedule.op.empty()) entry["op"] = schedule.op;
+  if (!schedule.inter_node.empty()) entry["inter_node"] = schedule.inter_node;
   if (schedule.verified) entry["verified"] = *schedule.verified;
   if (!schedule.fault.empty()) entry["message"] = schedule.fault;
   nlohmann::ordered_json& steps = entry["steps"] = nlohmann::ordered_json::array();

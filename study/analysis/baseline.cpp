@@ -81,14 +81,15 @@ Warnings warnings_of(const Result& result, const AgainstBaseline& compared) {
     warnings.push_back({"unfitted", "the profile never measured the " + list_names(tiers, "and") +
                                         " links, so their stated rates are taken on trust"});
   }
-  std::vector<std::string_view> untimed;
+  std::vector<std::string> untimed;
   for (const Candidate& candidate : result.candidates) {
-    if (!is_settled(candidate.status)) untimed.emplace_back(candidate.algorithm);
+    if (is_settled(candidate.status)) continue;
+    untimed.push_back(with_inter_node(candidate.algorithm, candidate.inter_node));
   }
   if (!untimed.empty()) {
     warnings.push_back(
         {"untimed-candidates",
-         list_names(untimed, "and") +
+         list_names(std::vector<std::string_view>(untimed.begin(), untimed.end()), "and") +
              " could not be simulated, and may be faster than the algorithm chosen"});
   }
   if (compared.other_work) {

@@ -76,9 +76,11 @@ std::vector<Race> algorithm_races(const Grid& grid, const FactorFilter& given) {
   RaceBuilder builder(grid, given);
   for (std::size_t row = 0; row < grid.results().size(); ++row) {
     const Result& result = grid.results()[row];
-    for (const auto& [algorithm, protocol, status, time] : result.candidates) {
-      builder.enter(grid.position(row),
-                    {{{}, algorithm, protocol}, standing_of_status(status), time, row});
+    for (const auto& [algorithm, protocol, status, time, inter_node] : result.candidates) {
+      builder.enter(grid.position(row), {{{}, with_inter_node(algorithm, inter_node), protocol},
+                                         standing_of_status(status),
+                                         time,
+                                         row});
     }
     if (tried_one(result) && standing_of(result) == Standing::unknown) {
       builder.enter(grid.position(row), {{}, Standing::unknown, Duration(), row});

@@ -32,6 +32,7 @@ ScheduleSummary summarize_job(const Scenario& scenario, const Fabric& fabric, co
       .op = std::get<OpsSpec>(scenario.workload.kind).ops.size() > 1 ? op.name : "",
       .collective = op.request->collective,
       .algorithm = job.algorithm,
+      .inter_node = job.inter_node,
       .ranks = static_cast<std::uint32_t>(group.size()),
       .groups = static_cast<std::uint32_t>(job.workload.groups.size()),
       .lanes = job.workload.patterns.front().schedule->lane_count(),

@@ -18,6 +18,7 @@ struct ScheduleSummary {
   std::string op;  ///< Its name, in a list of ops
   Collective collective = Collective::allreduce;
   std::string algorithm;
+  std::string inter_node;
   std::uint32_t ranks = 0;  ///< Of the first group
   std::uint32_t groups = 0;
   std::uint32_t lanes = 0;

@@ -178,15 +178,17 @@ StepSketch sketch_job(const Topology& fabric, const Job& job, const TimingOption
 
 }  // namespace
 
-std::optional<StepSketch> StepSketcher::sketch(const Scenario& scenario,
-                                               const std::string& algorithm) {
+std::optional<StepSketch> StepSketcher::sketch(const Scenario& scenario, const Subject& ran) {
   --attempts_left_;
   WorkloadSpec workload = scenario.workload;
   auto* const listed = std::get_if<OpsSpec>(&workload.kind);
   if (listed == nullptr || listed->ops.size() != 1) return {};
   std::optional<Request>& request = listed->ops[0].request;
   if (!request || request->algorithm == auto_algorithm) return {};
-  if (request->algorithm == best_algorithm) request->algorithm = algorithm;
+  if (request->algorithm == best_algorithm) {
+    request->algorithm = ran.algorithm;
+    request->inter_node = ran.inter_node;
+  }
   try {
     const std::unique_ptr<Topology> fabric = build_topology(scenario.fabric);
     const Job job = plan_jobs(workload, *fabric, scenario.model, scenario.profile).front();

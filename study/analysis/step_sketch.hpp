@@ -8,6 +8,7 @@
 
 #include "input/scenario.hpp"
 #include "study/analysis/schedule_loads.hpp"
+#include "study/results/result.hpp"
 
 namespace fabricsim {
 
@@ -52,10 +53,9 @@ struct StepSketch {
 /// Sketches the collectives of one study, within bounds on the time and space that they take.
 class StepSketcher {
  public:
-  /// `algorithm` is the one that the run chose. Nothing unless the workload is one collective with
+  /// `ran` names what the run chose. Nothing unless the workload is one collective with
   /// a schedule in steps that is small enough.
-  [[nodiscard]] std::optional<StepSketch> sketch(const Scenario& scenario,
-                                                 const std::string& algorithm);
+  [[nodiscard]] std::optional<StepSketch> sketch(const Scenario& scenario, const Subject& ran);
 
   [[nodiscard]] bool is_spent() const { return attempts_left_ == 0 || marks_left_ <= 0; }
 

@@ -60,7 +60,9 @@ SharedSketches<StepSketch> sketch_steps(const Study& study, const Grid& grid) {
     if (!grid.results()[row].timing) continue;
     const Position rest =
         grid.only(grid.position(row), [](const Factor& factor) { return !factor.is_size(); });
-    by_schedule[{rest, subject(row).algorithm, subject(row).step_count}].push_back(row);
+    const Subject ran = subject(row);
+    by_schedule[{rest, with_inter_node(ran.algorithm, ran.inter_node), ran.step_count}].push_back(
+        row);
   }
   std::vector<std::vector<std::size_t>> groups;
   for (auto& [schedule, rows] : by_schedule) {
@@ -79,7 +81,7 @@ SharedSketches<StepSketch> sketch_steps(const Study& study, const Grid& grid) {
     if (sketcher.is_spent()) break;
     const std::optional<Scenario> scenario = scenario_of(study, grid.results()[rows.back()]);
     if (!scenario) continue;
-    std::optional<StepSketch> sketch = sketcher.sketch(*scenario, subject(rows.back()).algorithm);
+    std::optional<StepSketch> sketch = sketcher.sketch(*scenario, subject(rows.back()));
     if (!sketch) continue;
     for (const std::size_t row : rows) shared.index_of[row] = shared.sketches.size();
     shared.sketches.push_back(std::move(*sketch));

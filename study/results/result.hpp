@@ -89,6 +89,7 @@ struct Candidate {
   std::string protocol;
   Status status = Status::ok;
   Duration time;
+  std::string inter_node;
 };
 
 /// What a run simulated.
@@ -99,7 +100,8 @@ struct Subject {
   std::uint32_t group_size = 0;      ///< Of its first group: the N of busbw
   std::string collective;
   std::string algorithm;
-  std::string protocol;  ///< Under library costs
+  std::string inter_node;  ///< Of an algorithm in two levels
+  std::string protocol;    ///< Under library costs
   Bytes size;
   std::uint32_t step_count = 0;
   std::uint64_t seed = 1;
@@ -163,5 +165,11 @@ struct RunOutput {
 
 /// "38.1 to 61 us", in three digits; empty if there is no range.
 [[nodiscard]] std::string range_text(const std::optional<TimeRange>& range);
+
+/// "hierarchical/swing", or the algorithm alone.
+[[nodiscard]] inline std::string with_inter_node(const std::string& algorithm,
+                                                 const std::string& inter_node) {
+  return inter_node.empty() ? algorithm : algorithm + "/" + inter_node;
+}
 
 }  // namespace fabricsim

@@ -40,6 +40,7 @@ class JsonPlace {
     at("group_size").carry(subject.group_size);
     at("collective").carry(subject.collective);
     at("algorithm").carry(subject.algorithm);
+    carry_if_any("inter_node", subject.inter_node);
     carry_if_any("protocol", subject.protocol);
     at("size_bytes").carry_whole(subject.size);
     at("step_count").carry(subject.step_count);
@@ -147,6 +148,7 @@ class JsonPlace {
   void carry(Candidate& candidate) const {
     at("algorithm").carry(candidate.algorithm);
     at("status").carry_name(candidate.status, status_names);
+    carry_if_any("inter_node", candidate.inter_node);
     carry_if_any("protocol", candidate.protocol);
     if (has("time_s", candidate.status == Status::ok)) at("time_s").carry(candidate.time);
   }

@@ -48,6 +48,7 @@ Subject subject_of(const Scenario& scenario, const FabricShape& shape, const Job
           .group_size = static_cast<std::uint32_t>(job.workload.groups.front().size()),
           .collective = job.collective,
           .algorithm = job.algorithm,
+          .inter_node = job.inter_node,
           .protocol = job.protocol,
 
           .size = job.size,
@@ -83,7 +84,8 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
   for (const Job& job : jobs) {
     Attempt tried = try_job(job, several ? &part : options.observer);
     if (several) {
-      result.candidates.push_back({job.algorithm, job.protocol, tried.status, tried.outcome.time});
+      result.candidates.push_back(
+          {job.algorithm, job.protocol, tried.status, tried.outcome.time, job.inter_node});
     }
     if (chosen == nullptr || tried.beats(best)) {
       chosen = &job;

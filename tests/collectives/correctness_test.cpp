@@ -75,6 +75,7 @@ TEST_CASE("every form with two levels works with every algorithm between the nod
       CAPTURE(inner);
       request.inter_node = inner;
       check_verifies(request, node_layout(30, 3));
+      check_verifies(request, node_layout(28, 8));  // Seven teams of four
       ++pairs;
     }
   }

@@ -31,7 +31,7 @@ sweep:
     const StepSketch& drawn = shared.sketches.at(shared.index_of[result.index].value_or(SIZE_MAX));
     const StepSketch own = StepSketcher()
                                .sketch(read_scenario(study.point(result.index).root()),
-                                       result.subject.value_or(Subject()).algorithm)
+                                       result.subject.value_or(Subject()))
                                .value_or(StepSketch());
     REQUIRE(drawn.steps.size() == own.steps.size());
     for (std::size_t step = 0; step < own.steps.size(); ++step) {

@@ -165,5 +165,45 @@ TEST_CASE("best reports the fastest of the algorithms that apply") {
   CHECK(result.timing.value().time == near(hop(7_MiB)));
 }
 
+TEST_CASE("Swing and Trivance between the nodes load every NIC alike") {
+  const auto [preset, nics] = GENERATE(
+      table<std::string, std::uint32_t>({{"dgx-h100", 8}, {"aws-p5", 32}, {"aws-p4d", 4}}));
+  const std::string between = GENERATE("swing", "trivance");
+  const RunTiming timing = timing_of(R"(
+fabric: {type: fat-tree, nodes: 6, routing: spray}
+workload: {collective: allreduce, algorithm: hierarchical, size: 48MiB}
+)",
+                                     {"node.preset=" + preset, "workload.inter_node=" + between});
+  const TierLoad& host = *std::ranges::find(timing.tiers, "host", &TierLoad::tier);
+  CHECK(host.links_used == 2 * 6 * nics);
+  CHECK(host.peak_utilization == near(host.mean_utilization));
+  // Each node sends, and receives, five sixths of the buffer twice.
+  CHECK(host.bytes == near(6 * 2 * 2 * 40_MiB));
+}
+
+TEST_CASE("best tries each rival between the nodes, unless one is given") {
+  const std::string yaml =
+      h100_nodes + "workload: {collective: allreduce, size: 4MiB, algorithm: best}";
+  const auto in_levels = [](const Result& result) {
+    std::vector<std::string> names;
+    for (const Candidate& tried : result.candidates) {
+      if (!tried.inter_node.empty())
+        names.push_back(with_inter_node(tried.algorithm, tried.inter_node));
+    }
+    return names;
+  };
+  const Result best = result_of(yaml, {"fabric.nodes=9"});
+  CHECK(in_levels(best) == Settings{"hierarchical/ring", "hierarchical/swing",
+                                    "hierarchical/swing-latency", "hierarchical/trivance",
+                                    "hierarchical/trivance-latency", "nvls/ring", "nvls/tree"});
+  const Subject& winner = best.subject.value();
+  CHECK(time_of(yaml, {"fabric.nodes=9", "workload.algorithm=" + winner.algorithm,
+                       "workload.inter_node=" + winner.inter_node}) ==
+        near(best.timing.value().time));
+  CHECK(in_levels(result_of(yaml, {"workload.inter_node=bruck"})) ==
+        Settings{"hierarchical/bruck", "nvls/bruck"});
+  CHECK(in_levels(result_of(yaml, {"fabric.nodes=1"})).empty());
+}
+
 }  // namespace
 }  // namespace fabricsim::workload_runs

@@ -27,7 +27,7 @@ TEST_CASE("auto takes a tree for latency and a ring for bandwidth") {
   CHECK(auto_choice({"fabric.nodes=16"}) == "ring simple");
   CHECK(auto_choice({"workload.collective=alltoall"}) == "pxn simple");
   CHECK(auto_choice({"workload.collective=alltoall", "node.nics.count=2", "workload.size=1KiB"}) ==
-        "direct ll");
+        "direct simple");
 }
 
 TEST_CASE("a large ring runs at the rate of the NICs in use") {

@@ -3,15 +3,21 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <string>
 #include <unordered_map>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "collectives/algorithms.hpp"
 #include "workloads/ops/plan.hpp"
 
 namespace fabricsim {
 namespace {
+
+void note_name(std::vector<std::string>& names, const std::string& name) {
+  if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+}
 
 class OpsLayout {
  public:
@@ -29,6 +35,7 @@ class OpsLayout {
     const std::optional<Request>& first = spec_.ops[0].request;
     job_.collective = spec_.ops.size() == 1 && first ? name_of(first->collective) : "ops";
     job_.algorithm = fmt::format("{}", fmt::join(algorithms_, "+"));
+    job_.inter_node = fmt::format("{}", fmt::join(inter_nodes_, "+"));
     job_.plan = std::move(plan_);
   }
 
@@ -49,9 +56,7 @@ class OpsLayout {
       return std::vector(groups.size(), &builder_.plan_transfer(groups[0], op.transfer->size));
     if (!op.request) return {};
     if (op.schedule) return std::vector(groups.size(), &builder_.plan(*op.request, op.schedule));
-    Request request = *op.request;
-    request.algorithm = placed_[index].algorithm;
-    return builder_.plan(std::move(request), groups);
+    return builder_.plan(*placed_[index].request, groups);
   }
 
   void add(std::uint32_t index, std::uint32_t stream) {
@@ -63,7 +68,7 @@ class OpsLayout {
     for (std::size_t part = 0; part < groups.size(); ++part) {
       Op op{.group = groups[part], .stream = stream, .compute = listed.compute};
       if (!plans.empty()) {
-        op.pattern = pattern_of(*plans[part]);
+        op.pattern = pattern_of(*plans[part], groups[part]);
         steps = std::max(steps, plans[part]->steps);
       }
       append(std::move(op), listed.name);
@@ -81,14 +86,14 @@ class OpsLayout {
     }
   }
 
-  std::uint32_t pattern_of(const CollectivePlan& made) {
+  std::uint32_t pattern_of(const CollectivePlan& made, std::uint32_t group) {
     const std::uint32_t pattern = builder_.pattern(made);
     if (pattern < plan_.requests.size()) return pattern;
     plan_.requests.push_back(made.request);
     if (!made.protocol.empty()) job_.protocol = made.protocol;
-    if (!made.algorithm.empty() && std::ranges::count(algorithms_, made.algorithm) == 0) {
-      algorithms_.push_back(made.algorithm);
-    }
+    note_name(algorithms_, made.algorithm);
+    const std::string between = inter_node_of(made.request);
+    if (!between.empty() && builder_.layout(group).nodes() > 1) note_name(inter_nodes_, between);
     return pattern;
   }
 
@@ -153,6 +158,7 @@ class OpsLayout {
   std::map<std::uint32_t, std::uint32_t> joins_;  ///< By listed op: ends when all its groups have
   std::map<std::pair<const Groups*, const Groups*>, Overlaps> overlaps_;
   std::vector<std::string> algorithms_;
+  std::vector<std::string> inter_nodes_;
 };
 
 }  // namespace

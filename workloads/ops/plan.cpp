@@ -12,6 +12,7 @@
 
 #include "collectives/algorithms.hpp"
 #include "core/errors.hpp"
+#include "core/format.hpp"
 #include "workloads/ops/groups.hpp"
 
 namespace fabricsim {
@@ -50,16 +51,16 @@ class PlacedList {
         shape_(cluster.fabric.shape()),
         placement_(place_ranks(placement, shape_, cluster.model.seed)),
         builder_(cluster, placement_) {
-    constexpr std::size_t most_combinations = 256;
+    constexpr std::size_t most_combinations = 1024;
     for (std::size_t index = 0; index < spec.ops.size(); ++index) {
       spec.within_op(index, [&] {
         place(spec.ops[index]);
-        combinations_ *= algorithms_.back().size();
+        combinations_ *= candidates_.back().size();
         if (combinations_ <= most_combinations) return;
         throw KeyError(
             "algorithm",
             fmt::format("best would try more than {} combinations of the ops' algorithms",
-                        most_combinations),
+                        grouped(most_combinations)),
             "name the algorithm of some");
       });
     }
@@ -72,8 +73,8 @@ class PlacedList {
     for (std::size_t combination = 0; combination < combinations_; ++combination) {
       std::size_t digits = combination;
       for (std::size_t index = 0; index < placed_.size(); ++index) {
-        placed_[index].algorithm = algorithms_[index][digits % algorithms_[index].size()];
-        digits /= algorithms_[index].size();
+        placed_[index].request = &candidates_[index][digits % candidates_[index].size()];
+        digits /= candidates_[index].size();
       }
       lay_out_ops(spec_, placed_, builder_, all[combination]);
     }
@@ -91,7 +92,7 @@ class PlacedList {
     }
     placed_.push_back({&groups});
     try {
-      algorithms_.push_back(checked_algorithms(op, groups));
+      candidates_.push_back(checked_candidates(op, groups));
     } catch (const KeyError& error) {
       // A matrix for another number of ranks may have labels that say how to place those.
       if (error.field() != "matrix" || labelled_nodes(op).empty() || !op.members.empty() ||
@@ -102,24 +103,19 @@ class PlacedList {
     }
   }
 
-  std::vector<std::string> checked_algorithms(const OpSpec& op,
-                                              std::span<const std::uint32_t> groups) {
-    if (!op.request) return {""};
-    Request request = *op.request;
-    std::vector<std::string> algorithms = {request.algorithm};
+  std::vector<Request> checked_candidates(const OpSpec& op, std::span<const std::uint32_t> groups) {
+    if (!op.request) return {Request()};
+    std::vector<Request> candidates = {*op.request};
     if (op.schedule) {
       for (const std::uint32_t group : groups)
         check_own_schedule(op, builder_.workload().groups[group].size());
-      return algorithms;
+      return candidates;
     }
-    if (request.algorithm == best_algorithm) {
-      algorithms = candidate_algorithms(request, builder_.layout(groups[0]));
+    if (op.request->algorithm == best_algorithm) {
+      candidates = candidate_requests(*op.request, builder_.layout(groups[0]));
     }
-    for (const std::string& algorithm : algorithms) {
-      request.algorithm = algorithm;
-      builder_.check(request, groups);
-    }
-    return algorithms;
+    for (const Request& candidate : candidates) builder_.check(candidate, groups);
+    return candidates;
   }
 
   [[nodiscard]] bool follows_labels(const OpSpec& op, std::span<const GpuId> placement) const {
@@ -176,7 +172,7 @@ class PlacedList {
   WorkloadBuilder builder_;  ///< Holds only the groups; each job starts from a copy
   std::map<std::pair<MembersKey, std::optional<GroupsSpec>>, std::vector<std::uint32_t>> groups_;
   std::vector<PlacedOp> placed_;
-  std::vector<std::vector<std::string>> algorithms_;  ///< By op: those to try
+  std::vector<std::vector<Request>> candidates_;  ///< By op: those to try
   std::size_t combinations_ = 1;
 };
 

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "workloads/builder.hpp"
@@ -20,7 +19,7 @@ void check_kind(const OpsSpec& spec, const PlacementSpec& placement, const Clust
 /// An op of the list, with the choices that the list leaves open.
 struct PlacedOp {
   const std::vector<std::uint32_t>* groups = nullptr;  ///< Shared by ops with the same members
-  std::string algorithm;                               ///< Never `best`
+  const Request* request = nullptr;                    ///< Its algorithm is never `best`
 };
 
 /// Gives `job` its workload, with one op for each group of each listed op, and its totals.

@@ -37,7 +37,9 @@ function lineChoices(study, across) {
 function triedRuns(run) {
   return (run.candidates || []).filter((tried) => tried.status === "ok").map((tried) => ({
     ...run,
-    algorithm: algorithmText(tried),
+    algorithm: tried.algorithm,
+    inter_node: tried.inter_node,
+    protocol: tried.protocol,
     time_s: tried.time_s,
     busbw_bytes_per_s: run.busbw_bytes_per_s * run.time_s / tried.time_s,
   }));
@@ -66,7 +68,7 @@ function acrossAxis(factor) {
 
 /** Each line's label and finished runs. A line that has none still gets its place in the legend. */
 function linesOf(study, runs, split) {
-  if (split.tried) return [...groupBy(runs.flatMap(triedRuns), (run) => run.algorithm)];
+  if (split.tried) return [...groupBy(runs.flatMap(triedRuns), algorithmText)];
   const found = groupBy(runs, (run) => study.label(run.at, split.factors));
   return study.positionsOver(split.factors).map((position) => study.label(position, split.factors))
     .map((label) => [label, found.get(label) || []]);

@@ -4,7 +4,8 @@
    formatPower, formatCount, formatPercent, formatRatio, counted */
 
 function algorithmText(run) {
-  return (run.algorithm || "") + (run.protocol ? ` (${run.protocol})` : "");
+  return (run.algorithm || "") + (run.inter_node ? `/${run.inter_node}` : "") +
+    (run.protocol ? ` (${run.protocol})` : "");
 }
 
 function limitText(run) {

@@ -1,7 +1,7 @@
 // The selected run's schedule, step by step, with the bytes on its links.
 /* exported scheduleView */
 /* global Figure, GREY, html, svg, svgText, tip, picker, range, loadColour, loadLegend, counted,
-   formatBytes, formatCount, formatTime, HARM_STYLES, deadMark */
+   formatBytes, formatCount, formatTime, HARM_STYLES, deadMark, algorithmText */
 
 const SCHEDULE_WIDTH = 620;
 const SCHEDULE_HEIGHT = 380;
@@ -117,7 +117,8 @@ class SchedulePlayer {
     if (!this.figure.showIf(schedule)) return;
     // Runs that differ only in size share a schedule, whose bytes are in proportion to it.
     this.scale = schedule.size > 0 ? run.size_bytes / schedule.size : 1;
-    this.figure.describe(`Step by step: ${run.algorithm}`, scheduleNote(run, schedule), [run]);
+    this.figure.describe(`Step by step: ${algorithmText(run)}`, scheduleNote(run, schedule),
+      [run]);
     if (schedule !== this.schedule) this.rewind(schedule);
     this.show(this.stage);
   }
