@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
 
 #include "core/format.hpp"
@@ -75,11 +75,16 @@ Neighbours fastest_links(const Wiring& wiring) {
   std::vector<Edge> edges = wiring.edges;
   std::ranges::stable_sort(edges, std::greater(),
                            [](const Edge& edge) { return edge.link.usable(); });
-  boost::disjoint_sets_with_storage<> trees(wiring.devices.size());
+  std::vector<std::uint32_t> parent(wiring.devices.size());
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root_of = [&](std::uint32_t device) {
+    while (parent[device] != device) device = parent[device] = parent[parent[device]];
+    return device;
+  };
   Neighbours forest(wiring.devices.size());
   for (const auto& [from, to, cable, link] : edges) {
-    if (trees.find_set(from) == trees.find_set(to)) continue;
-    trees.union_set(from, to);
+    if (root_of(from) == root_of(to)) continue;
+    parent[root_of(from)] = root_of(to);
     forest[from].push_back({to, link.usable(), link.latency});
     forest[to].push_back({from, link.usable(), link.latency});
   }
