@@ -34,6 +34,10 @@ inline constexpr std::array<std::string_view, 8> collective_names = {
   return collective_names[static_cast<std::size_t>(collective)];
 }
 
+/// NCCL's wire formats, from the quickest to start to the fastest.
+enum class Protocol : std::uint8_t { ll, ll128, simple };
+inline constexpr std::array<std::string_view, 3> protocol_names = {"ll", "ll128", "simple"};
+
 /// One mixture-of-experts layer.
 struct MoeSpec {
   std::uint32_t experts = 1;
@@ -76,6 +80,7 @@ struct Request {
   std::uint32_t shift = 1;        ///< In sendrecv, rank r sends to r + shift
   MoeSpec moe;
   std::shared_ptr<const ByteMatrix> matrix;  ///< If set, an all-to-all's sizes
+  std::optional<Protocol> protocol;  ///< Under the library's costs. Unset: the library's choice
 
   // From the scenario's model.
   bool on_receipt = false;  ///< Trees and chains pace themselves by dependencies

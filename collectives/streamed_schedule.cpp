@@ -9,20 +9,35 @@ namespace {
 
 class StreamedSchedule final : public Schedule {
  public:
-  StreamedSchedule(std::shared_ptr<const Schedule> stepped, std::uint32_t rails)
-      : stepped_(std::move(stepped)), stages_(stepped_->stages()), rails_(rails) {}
+  StreamedSchedule(std::shared_ptr<const Schedule> stepped, Streaming streaming)
+      : stepped_(std::move(stepped)), rails_(streaming.rails) {
+    std::uint32_t step = 0;
+    for (const Stage& stage : stepped_->stages()) {
+      if (phases_.empty() || (streaming.keeps_barriers && stage.barrier)) {
+        phases_.push_back({step});
+      }
+      phases_.back().stages.push_back(stage);
+      step += stage.steps;
+    }
+  }
 
   [[nodiscard]] std::uint32_t rank_count() const override { return stepped_->rank_count(); }
   [[nodiscard]] std::uint32_t lane_count() const override { return stepped_->lane_count(); }
   [[nodiscard]] std::vector<Stage> stages() const override {
-    return std::vector<Stage>(stages_.empty() ? 0 : 1);
+    if (phases_.size() == 1) return {Stage{}};
+    std::vector<Stage> stages;
+    stages.reserve(phases_.size());
+    for (const Phase& phase : phases_) {
+      stages.push_back({.phase = phase.stages[0].phase, .barrier = phase.stages[0].barrier});
+    }
+    return stages;
   }
 
-  void sends(std::uint32_t lane, std::uint32_t /*step*/, Rank sender,
+  void sends(std::uint32_t lane, std::uint32_t phase, Rank sender,
              std::vector<Message>& messages) const override {
     const std::size_t first = messages.size();
-    std::uint32_t step = 0;
-    for (const Stage& stage : stages_) {
+    std::uint32_t step = phases_[phase].first_step;
+    for (const Stage& stage : phases_[phase].stages) {
       const std::size_t known = messages.size();
       if (stage.steps_of(lane) > 0) stepped_->sends(lane, step, sender, messages);
       for (std::size_t index = known; index < messages.size(); ++index) {
@@ -40,6 +55,11 @@ class StreamedSchedule final : public Schedule {
   }
 
  private:
+  struct Phase {
+    std::uint32_t first_step = 0;
+    std::vector<Stage> stages;
+  };
+
   static auto connection_of(const Message& message) {
     return std::tuple(message.to, message.fanout, message.nic, message.reach);
   }
@@ -60,15 +80,15 @@ class StreamedSchedule final : public Schedule {
   }
 
   std::shared_ptr<const Schedule> stepped_;
-  std::vector<Stage> stages_;
-  std::uint32_t rails_;  ///< The ranks of a node if messages stay on their sender's rail, or else 0
+  std::vector<Phase> phases_;
+  std::uint32_t rails_;
 };
 
 }  // namespace
 
 std::shared_ptr<const Schedule> streamed(std::shared_ptr<const Schedule> stepped,
-                                         std::uint32_t rails) {
-  return std::make_shared<StreamedSchedule>(std::move(stepped), rails);
+                                         Streaming streaming) {
+  return std::make_shared<StreamedSchedule>(std::move(stepped), streaming);
 }
 
 }  // namespace fabricsim

@@ -33,6 +33,7 @@ struct TimingOptions {
   std::optional<Bandwidth> reduce_rate;
   /// From a link going down until the messages that it carried take another path.
   Duration reroute_delay;
+  std::optional<CostModel> costs;  ///< Unset: as the workload and the profile suggest
 };
 
 }  // namespace fabricsim

@@ -28,6 +28,9 @@ struct Pattern {
   std::shared_ptr<const Schedule> schedule;
   MessageCost within_node;
   MessageCost between_nodes;
+  /// No stage ends sooner after its start: hops, posts and channels can be slower than the links.
+  /// Only for a schedule whose stages are single steps between barriers.
+  Duration least_time;
   OpKind kind = OpKind::collective;
   /// It frees its members' streams together, at its end, and not each after its own part. That
   /// suits a collective in which every rank needs data from every other.

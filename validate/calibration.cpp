@@ -194,8 +194,14 @@ void warn_of_slow_links(Calibration& calibration) {
 Calibration calibrate(Testbed& testbed, const std::vector<Measurement>& tables) {
   Calibration calibration = Calibrator(testbed, tables).run();
   std::set<std::string> tiers;
-  for (const Measurement& table : tables)
+  for (const Measurement& table : tables) {
     tiers.merge(testbed.tiers_used(table, calibration.profile));
+    if (table.timed != Timed::collective) continue;
+    const auto [smallest, largest] = std::ranges::minmax(table.samples, {}, &Sample::size);
+    calibration.profile.measured.push_back(
+        {table.collective, table.hosts, table.gpus_per_host, smallest.size, largest.size});
+  }
+  calibration.profile.has_library = calibration.library_fitted;
   calibration.profile.measured_tiers.emplace(tiers.begin(), tiers.end());
   warn_of_slow_links(calibration);
   return calibration;

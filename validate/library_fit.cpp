@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 
 #include <spdlog/spdlog.h>
 
@@ -94,7 +95,7 @@ FitProblem problem_of(const std::vector<Trial>& trials, const Costs& defaults,
               const auto& [group, sample, choices] = trials[index];
               errors[index] =
                   weight_of(sample) *
-                  std::log(group->fastest(choices, costs, sample.size).total / sample.time);
+                  std::log(group->fastest(choices, costs, sample.size).second / sample.time);
             }
           }};
 }
@@ -110,6 +111,37 @@ Fit best_of_two_starts(const FitProblem& problem) {
   return second.misfit < first.misfit ? second : first;
 }
 
+/// A NIC takes small sends with the command itself, which the CPU must first copy from the GPU. So
+/// an all-to-all gets quicker where its blocks outgrow that: midway between two sizes.
+std::optional<Bytes> inline_limit(Tables tables) {
+  constexpr double clearly_slower = 1.25;
+  constexpr Bytes largest_command = 4_KiB;
+  for (const Measurement* table : tables) {
+    if (table->collective != Collective::alltoall || table->hosts == 1) continue;
+    const std::span samples(table->samples);
+    // The first size alone may be slow for warming up.
+    for (std::size_t index = 2; index < samples.size(); ++index) {
+      const Bytes limit = (samples[index - 1].size + samples[index].size) / (2.0 * table->ranks());
+      const Duration before = std::ranges::min(samples.first(index), {}, &Sample::time).time;
+      if (limit <= largest_command && before > clearly_slower * samples[index].time) return limit;
+    }
+  }
+  return std::nullopt;
+}
+
+/// One all-to-all shows only the sum of a send's latency and the costs of its peers. It takes runs
+/// with different numbers of peers, or with one, to tell them apart.
+bool shows_send_latency(Testbed& testbed, Tables tables) {
+  std::set<std::uint32_t> peers;
+  for (const Measurement* table : tables) {
+    const Communicator& group = testbed.group(*table).communicator();
+    if (group.nodes == 1) continue;
+    if (group.collective == Collective::sendrecv) peers.insert(1);
+    if (group.collective == Collective::alltoall) peers.insert(group.ranks - group.ranks_per_node);
+  }
+  return peers.size() > 1 || peers.contains(1);
+}
+
 }  // namespace
 
 std::size_t count_samples(Tables tables) {
@@ -118,8 +150,13 @@ std::size_t count_samples(Tables tables) {
   return count;
 }
 
-LibraryFit fit_library(Testbed& testbed, Tables tables, const Costs& defaults,
-                       const ParameterKeys& fixed) {
+LibraryFit fit_library(Testbed& testbed, Tables tables, Costs defaults, ParameterKeys fixed) {
+  const std::string inline_key = "algorithms.alltoall.largest_inline_send";
+  const std::optional<Bytes> inline_send = inline_limit(tables);
+  defaults.largest_inline_send = inline_send.value_or(0_B);
+  fixed.insert(inline_key);
+  if (!shows_send_latency(testbed, tables)) fixed.insert("algorithms.sendrecv.latency");
+
   const auto price = [&, samples = count_samples(tables)](const Library& library) {
     return price_of(library, testbed.profile().library, samples);
   };
@@ -148,7 +185,9 @@ LibraryFit fit_library(Testbed& testbed, Tables tables, const Costs& defaults,
     }
   }
   const std::vector<Trial> trials = trials_under(best->library, testbed, tables);
-  return {best->library, keep_determined(problem_of(trials, defaults, fixed), best->fit)};
+  Fit fit = keep_determined(problem_of(trials, defaults, fixed), best->fit);
+  if (inline_send) fit.fitted.insert(inline_key);
+  return {best->library, fit};
 }
 
 }  // namespace fabricsim

@@ -54,12 +54,13 @@ std::string errors_text(const ErrorSummary& errors) {
 
 std::string source_text(const Case& fitted) {
   const Measurement& table = fitted.table.value();
+  const auto [smallest, largest] = std::ranges::minmax(table.samples, {}, &Sample::size);
   return fmt::format(
       "  - {{file: {}, tool: {}, measures: {}, nodes: {}, gpus_per_node: {},\n"
-      "     {}, fingerprint: '{}'}}\n",
+      "     smallest: {:.0f}, largest: {:.0f},\n     {}, fingerprint: '{}'}}\n",
       yaml_string(std::filesystem::path(table.file).filename().string()), table.tool,
-      table.subject(), table.hosts, table.gpus_per_host, errors_text(fitted.errors()),
-      fingerprint(table));
+      table.subject(), table.hosts, table.gpus_per_host, smallest.size.count(),
+      largest.size.count(), errors_text(fitted.errors()), fingerprint(table));
 }
 
 /// The caveats that bear on predictions, which runs repeat. Files go by name, as in `sources`.

@@ -48,17 +48,24 @@ struct Coordinate {
   }
 };
 
+/// What the GPU does is much the same on every cluster. What the network and its CPU do is not.
+double spread_of(const Parameter& parameter) {
+  const std::string& key = parameter.key;
+  const bool link = key.starts_with("links.");
+  if (parameter.kind == Parameter::Kind::share) return link ? 0.5 : 0.2;
+  if (key.ends_with("simple_posts")) return 0.2;
+  if (key.ends_with("launch")) return 0.3;
+  if (parameter.kind != Parameter::Kind::time || key.starts_with("protocols.")) return 0.5;
+  return link || key.ends_with("per_post") ? 2 : 1.2;
+}
+
 Coordinate coordinate_of(const Parameter& parameter, std::size_t index) {
-  const bool link = parameter.key.starts_with("links.");
-  Coordinate coordinate{.index = index, .origin = parameter.value(), .spread = 1};
+  Coordinate coordinate{
+      .index = index, .origin = parameter.value(), .spread = spread_of(parameter)};
   if (parameter.kind == Parameter::Kind::time) {
     coordinate.offset = (100_ns).seconds();
-    coordinate.spread = link || parameter.key.ends_with("per_post") ? 2 : 1.2;
     coordinate.least = coordinate.position(0);
-  } else if (parameter.key.ends_with("simple_posts")) {
-    coordinate.spread = 0.2;
   } else if (parameter.kind == Parameter::Kind::share) {
-    coordinate.spread = link ? 0.5 : 0.2;
     coordinate.most = coordinate.position(1);
   }
   return coordinate;

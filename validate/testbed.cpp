@@ -15,6 +15,7 @@
 #include "sim/simulate.hpp"
 #include "study/study.hpp"
 #include "workloads/job.hpp"
+#include "workloads/layout.hpp"
 #include "workloads/nccl/group.hpp"
 
 namespace fabricsim {
@@ -128,14 +129,17 @@ NcclGroup& Testbed::group(const Measurement& table) {
   const std::tuple key(table.collective, table.hosts, table.gpus_per_host);
   if (const auto known = groups_.find(key); known != groups_.end()) return known->second;
   const Seating seating = seating_of(table);
-  std::unique_ptr<Fabric>& fabric = fabrics_[seating.nodes];
-  if (!fabric) fabric = build_fabric(spec_for(seating.nodes));
+  Site& site = sites_[{table.hosts, table.gpus_per_host}];
+  if (!site.surveyor) {
+    site.fabric = build_fabric(spec_for(seating.nodes));
+    site.gpus = within_field("workload", [&] {
+      return place_ranks(seating.placement, site.fabric->shape(), model_.seed);
+    });
+    site.surveyor.emplace(*site.fabric, profile_.costs.links, site.gpus, model_);
+  }
   return groups_
-      .try_emplace(
-          key, *fabric, profile_.costs.links, model_, Request{.collective = table.collective},
-          within_field(
-              "workload",
-              [&] { return place_ranks(seating.placement, fabric->shape(), model_.seed); }))
+      .try_emplace(key, site.surveyor.value(), Request{.collective = table.collective},
+                   first_ranks(site.gpus.size()), layout_of(*site.fabric, site.gpus))
       .first->second;
 }
 
@@ -156,22 +160,27 @@ Duration Testbed::time_pair(const Measurement& table, Bytes size, const Costs& c
 
 Prediction Testbed::predict(const Measurement& table, Bytes size, const Profile& profile) {
   if (table.timed != Timed::collective) return {time_pair(table, size, profile.costs)};
-  const LibraryTime time = group(table).predict(profile, size);
-  return {time.total, std::string(time.choice.algorithm_name()),
-          std::string(time.choice.protocol_name())};
+  return simulate_as(std::string(auto_algorithm), table, size, profile);
 }
 
 Prediction Testbed::simulate_named(const Measurement& table, Bytes size, const Profile& profile) {
+  return simulate_as(algorithm_.value(), table, size, profile);
+}
+
+Prediction Testbed::simulate_as(const std::string& algorithm, const Measurement& table, Bytes size,
+                                const Profile& profile) const {
   const auto [nodes, placement] = seating_of(table);
   FabricSpec spec = spec_for(nodes);
   apply_link_costs(profile, spec);
   const std::unique_ptr<Fabric> fabric = build_fabric(spec);
-  const Request request{
-      .collective = table.collective, .algorithm = algorithm_.value(), .size = size};
+  const Request request{.collective = table.collective, .algorithm = algorithm, .size = size};
   const WorkloadSpec workload{placement, OpsSpec{{{.request = request}}}};
+  TimingOptions model = model_;
+  if (algorithm == auto_algorithm) model.costs = CostModel::library;
   const Job job = within_field(
-      "workload", [&] { return plan_jobs(workload, *fabric, model_, profile).front(); });
-  return {simulate({*fabric, job.workload, job.placement, model_}).time, job.algorithm};
+      "workload", [&] { return plan_jobs(workload, *fabric, model, profile).front(); });
+  const Outcome outcome = simulate({*fabric, job.workload, job.placement, model});
+  return {outcome.time, job.algorithm, job.protocol, time_range_of(job, outcome)};
 }
 
 Duration Testbed::least_time(const Measurement& table, Bytes size) {
@@ -182,7 +191,7 @@ Duration Testbed::least_time(const Measurement& table, Bytes size) {
   NcclGroup& ranks = group(table);
   std::vector<Duration> drains;
   for (const Choice choice : possible_choices(ranks.communicator(), {.nvls = true}, size)) {
-    drains.push_back(time_candidate(ranks.candidate(choice.algorithm), ideal, choice, size).drain);
+    drains.push_back(drain_of(ranks.candidate(choice.algorithm), ideal, choice.protocol, size));
   }
   return std::ranges::min(drains);
 }
@@ -194,8 +203,7 @@ std::set<std::string> Testbed::tiers_used(const Measurement& table, const Profil
   std::set<std::string> tiers;
   NcclGroup& ranks = group(table);
   for (const Sample& sample : table.samples) {
-    const Survey& survey =
-        ranks.candidate(ranks.predict(profile, sample.size).choice.algorithm).survey;
+    const LoadSurvey& survey = ranks.candidate(ranks.choose(profile, sample.size).algorithm).loads;
     tiers.insert(survey.tiers.begin(), survey.tiers.end());
   }
   return tiers;

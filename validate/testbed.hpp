@@ -47,9 +47,9 @@ class Testbed {
   /// Throws InputError, naming the table's file, if the scenario's nodes cannot have run it.
   void check(const Measurement& table);
 
-  /// A collective as the library would run it, or a message between two ends.
+  /// A collective as `run` simulates it under `auto`, or a message between two ends.
   [[nodiscard]] Prediction predict(const Measurement& table, Bytes size, const Profile& profile);
-  /// A collective under the named algorithm, simulated message by message.
+  /// The same under the named algorithm.
   [[nodiscard]] Prediction simulate_named(const Measurement& table, Bytes size,
                                           const Profile& profile);
   [[nodiscard]] Duration time_pair(const Measurement& table, Bytes size, const Costs& costs) const;
@@ -67,6 +67,15 @@ class Testbed {
     PlacementSpec placement;
   };
 
+  /// The fabric and the GPUs of the tables of one shape.
+  struct Site {
+    std::unique_ptr<Fabric> fabric;
+    std::vector<GpuId> gpus;
+    std::optional<Surveyor> surveyor;
+  };
+
+  [[nodiscard]] Prediction simulate_as(const std::string& algorithm, const Measurement& table,
+                                       Bytes size, const Profile& profile) const;
   [[nodiscard]] Seating seating_of(const Measurement& table) const;
   [[nodiscard]] FabricSpec spec_for(std::uint32_t nodes) const;
 
@@ -76,7 +85,7 @@ class Testbed {
   TimingOptions model_;
   std::optional<std::string> algorithm_;
   bool may_shrink_ = false;
-  std::map<std::uint32_t, std::unique_ptr<Fabric>> fabrics_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t>, Site> sites_;
   std::map<std::tuple<Collective, std::uint32_t, std::uint32_t>, NcclGroup> groups_;
 };
 

@@ -1,5 +1,6 @@
 #include "workloads/builder.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "collectives/algorithms.hpp"
@@ -21,13 +22,16 @@ bool each_needs_all(const Request& request) {
          !request.matrix;
 }
 
-CollectivePlan plan_with(const Request& request, Pattern pattern) {
-  pattern.ends_together = each_needs_all(request);
-  const std::uint32_t steps = pattern.schedule->step_count();
-  return {.pattern = std::move(pattern),
-          .request = request,
-          .algorithm = request.algorithm,
-          .steps = steps};
+Pattern pattern_of(const LibraryRun& run, Collective collective) {
+  using enum Collective;
+  // A streamed ring or tree has all its hops under way at once, so it needs all its members.
+  const bool pairs = collective == alltoall || collective == sendrecv || collective == moe;
+  const Pace& pace = run.pace;
+  return {.schedule = run.streamed,
+          .within_node = {pace.wait.scale_up, pace.efficiency.scale_up},
+          .between_nodes = {pace.wait.network, pace.efficiency.network},
+          .least_time = pace.least,
+          .kind = pairs ? OpKind::collective : OpKind::rendezvous};
 }
 
 }  // namespace
@@ -75,82 +79,117 @@ std::shared_ptr<const ByteMatrix> WorkloadBuilder::shared_matrix(
   return matrices_.emplace_back(matrix);
 }
 
-std::vector<const CollectivePlan*> WorkloadBuilder::plan(Request request,
-                                                         std::span<const std::uint32_t> groups) {
+std::vector<const CollectivePlan*> WorkloadBuilder::plan(
+    Request request, std::span<const std::uint32_t> groups,
+    const std::shared_ptr<const Schedule>& own) {
   const TimingOptions& model = cluster_.model;
   request.on_receipt = model.sync == Sync::receipt;
   request.serial_relay = model.relay == Relay::serial;
   request.seed = model.seed;
   if (request.matrix) request.matrix = shared_matrix(request.matrix);
 
+  const bool by_paths = model.costs == CostModel::library && !cluster_.in_steps;
   std::vector<const CollectivePlan*> plans;
-  std::map<std::uint32_t, const CollectivePlan*> by_layout;
   for (const std::uint32_t each : groups) {
-    // Each op routes tokens of its own. Otherwise the first group of a layout stands for all.
+    // Each op routes tokens of its own.
     if (routes_tokens(request)) request.seed = mix(model.seed, workload_.ops.size() + plans.size());
-    const CollectivePlan*& known = by_layout[layout_index(each)];
-    if (known == nullptr || routes_tokens(request)) known = &shared_plan(request, each);
-    plans.push_back(known);
+    const std::uint32_t alike = by_paths ? each : own ? 0 : layout_index(each);
+    auto known = plans_.find({request, own.get(), alike});
+    if (known == plans_.end()) {
+      known = plans_.emplace(std::tuple(request, own.get(), alike), make_plan(request, each, own))
+                  .first;
+    }
+    plans.push_back(&known->second);
   }
   return plans;
 }
 
-const CollectivePlan& WorkloadBuilder::shared_plan(const Request& request, std::uint32_t group) {
-  const bool by_library = request.algorithm == auto_algorithm;
-  const std::pair key(request, by_library ? group : layout_index(group));
-  if (const auto known = plans_.find(key); known != plans_.end()) return known->second;
-  if (!by_library) return plans_[key] = plan_with(request, {make_schedule(request, layout(group))});
-
-  check_auto(request, cluster_.fabric.shape());
+CollectivePlan WorkloadBuilder::make_plan(Request request, std::uint32_t group,
+                                          const std::shared_ptr<const Schedule>& own) {
   const Profile& profile = cluster_.profile;
-  NcclGroup library(cluster_.fabric, profile.costs.links, cluster_.model, request, gpus_of(group));
-  const LibraryTime time = library.predict(profile, request.size);
-  CollectivePlan& made = plans_[key] =
-      plan_with(request, {.schedule = library.schedule(time.choice.algorithm, request.size),
-                          .within_node = {.efficiency = time.efficiency.scale_up},
-                          .between_nodes = {.efficiency = time.efficiency.network}});
-  // A streamed ring or tree has all its hops under way at once, so it needs all its members.
-  if (request.collective != Collective::alltoall && request.collective != Collective::sendrecv) {
-    made.pattern.kind = OpKind::rendezvous;
+  const auto library = [&] {
+    if (!surveyor_) {
+      surveyor_ = std::make_shared<Surveyor>(cluster_.fabric, profile.costs.links, placement_,
+                                             cluster_.model);
+    }
+    return NcclGroup(*surveyor_, request, workload_.groups[group], layout(group));
+  };
+  const std::optional<Protocol> asked = request.protocol;
+  CollectivePlan made{.algorithm = request.algorithm};
+  if (!own && request.algorithm == auto_algorithm) {
+    check_auto(request, cluster_.fabric.shape());
+    NcclGroup nccl = library();
+    const Choice choice = nccl.choose(profile, request.size);
+    request = nccl.chosen(choice, request.size);
+    made.algorithm = request.algorithm;
   }
-  made.algorithm = time.choice.algorithm_name();
-  made.protocol = time.choice.protocol_name();
-  // The engine adds the path's latency and the drain itself.
-  made.start_up = time.total - time.path - time.drain;
+  const bool library_costs = cluster_.model.costs == CostModel::library;
+
+  // Even under ideal costs, the range of a calibrated time must reach what the library would take.
+  LibraryRun run;
+  if (!cluster_.in_steps && (library_costs || profile.measured_tiers)) {
+    run = library().run(profile, own);
+    made.doubt = run.doubt;
+  }
+  if (library_costs && !cluster_.in_steps) {
+    made.pattern = pattern_of(run, request.collective);
+    made.protocol = protocol_names[static_cast<std::size_t>(run.protocol)];
+    made.latency = run.pace.latency;
+    made.steps = run.steps;
+  } else {
+    if (library_costs && !own) request = as_library_runs(std::move(request), layout(group));
+    made.pattern.schedule = own ? own : make_schedule(request, layout(group));
+    made.steps = made.pattern.schedule->step_count();
+    made.doubt.unpaid = run.pace.latency;
+  }
+  if (asked && made.protocol != protocol_names[static_cast<std::size_t>(*asked)]) {
+    add_warnings(warnings_,
+                 {{"ignored-setting",
+                   library_costs ? "workload.protocol has no effect on nvls, which has only simple"
+                                 : "workload.protocol has no effect on the time under ideal costs; "
+                                   "set model.costs: library"}});
+  }
+  const bool transfer = request.algorithm.empty();
+  if (transfer) made.pattern.kind = OpKind::rendezvous;
+  made.pattern.ends_together = transfer || each_needs_all(request);
+  made.request = std::move(request);
   return made;
 }
 
-const CollectivePlan& WorkloadBuilder::plan(const Request& request,
-                                            const std::shared_ptr<const Schedule>& schedule) {
-  const auto [entry, is_new] = own_plans_.try_emplace(schedule.get());
-  if (is_new) entry->second = plan_with(request, {schedule});
-  return entry->second;
+std::vector<const CollectivePlan*> WorkloadBuilder::plan_transfer(
+    std::span<const std::uint32_t> groups, Bytes size) {
+  const auto ranks = static_cast<std::uint32_t>(workload_.groups[groups[0]].size());
+  std::shared_ptr<const Schedule>& transfer = transfers_[{ranks, size}];
+  if (!transfer) transfer = make_transfer(ranks, size);
+  return plan({Collective::sendrecv, "", size}, groups, transfer);
 }
 
-const CollectivePlan& WorkloadBuilder::plan_transfer(std::uint32_t group, Bytes size) {
-  const auto ranks = static_cast<std::uint32_t>(workload_.groups[group].size());
-  const auto [entry, is_new] = transfer_plans_.try_emplace({ranks, size});
-  if (is_new) {
-    entry->second = {
-        .pattern = {.schedule = make_transfer(ranks, size), .kind = OpKind::rendezvous},
-        .steps = 1};
-  }
-  return entry->second;
-}
-
-std::uint32_t WorkloadBuilder::pattern(const CollectivePlan& plan,
-                                       std::optional<Batching> batching) {
+std::uint32_t WorkloadBuilder::pattern(const CollectivePlan& plan, Batching batching) {
   const auto [entry, is_new] = patterns_.try_emplace({&plan, batching}, workload_.patterns.size());
   if (!is_new) return entry->second;
   Pattern& made = workload_.patterns.emplace_back(plan.pattern);
-  if (batching) {
-    made.schedule = batched(made.schedule, *batching);
-  } else {
-    // The library's schedule is one step, so this is paid once, and results count it as latency.
-    made.within_node.wait += plan.start_up;
-    made.between_nodes.wait += plan.start_up;
-  }
+  made.schedule = batched(made.schedule, batching);
+  made.least_time += (batching.runs - 1) * std::max(made.least_time - plan.latency, Duration());
+  Doubt& doubt = doubts_.emplace_back(plan.doubt);
+  doubt.least = batching.runs * doubt.least;
+  if (doubt.unpaid) doubt.unpaid = batching.runs * *doubt.unpaid;
   return entry->second;
+}
+
+void WorkloadBuilder::finish(Job& job) {
+  const TimingOptions& model = cluster_.model;
+  job.costs = model.costs.value_or(CostModel::ideal);
+  if (job.costs == CostModel::library && (model.sync == Sync::barrier || model.reduce_rate)) {
+    warnings_.push_back(
+        {"ignored-setting",
+         "model.sync and model.reduce_rate have no effect under the library's costs, which forward "
+         "chunks on receipt and include the adding; set model.costs: ideal to study them"});
+  }
+  add_warnings(job.warnings, warnings_);
+  job.workload = std::move(workload_);
+  if (!cluster_.profile.measured_tiers) return;
+  job.doubts = std::move(doubts_);
+  add_warnings(job.warnings, range_warnings(job));
 }
 
 std::uint32_t WorkloadBuilder::add(Op op) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,14 +17,17 @@
 
 namespace fabricsim {
 
+struct Surveyor;
+
 /// How a group runs a collective or a transfer.
 struct CollectivePlan {
   Pattern pattern;
   Request request;
   std::string algorithm;  ///< Never `auto`; empty for a transfer
-  std::string protocol;   ///< The one that `auto` chose
-  Duration start_up;      ///< The library's launch, and the latency that streaming does not hide
+  std::string protocol;   ///< Empty under ideal costs
+  Duration latency;       ///< Of one stage under the library's costs: its longest wait and path
   std::uint32_t steps = 0;
+  Doubt doubt;  ///< With a profile
 };
 
 /// Builds the workload of any kind of job. Equal groups get one index, and equal collectives on
@@ -40,20 +44,17 @@ class WorkloadBuilder {
 
   /// Throws the KeyError that plan() would, without making a schedule.
   void check(const Request& request, std::span<const std::uint32_t> groups);
-  /// One plan for each of the groups, which run the request side by side as the next ops. Plans
-  /// live as long as the builder.
-  [[nodiscard]] std::vector<const CollectivePlan*> plan(Request request,
-                                                        std::span<const std::uint32_t> groups);
-  /// For the user's own schedule.
-  [[nodiscard]] const CollectivePlan& plan(const Request& request,
-                                           const std::shared_ptr<const Schedule>& schedule);
+  /// One plan for each of the groups, which run the request side by side as the next ops, by the
+  /// user's `own` schedule if there is one. Plans live as long as the builder.
+  [[nodiscard]] std::vector<const CollectivePlan*> plan(
+      Request request, std::span<const std::uint32_t> groups,
+      const std::shared_ptr<const Schedule>& own = nullptr);
   /// Each rank of a group's first half sends `size` to its counterpart in the second.
-  [[nodiscard]] const CollectivePlan& plan_transfer(std::uint32_t group, Bytes size);
+  [[nodiscard]] std::vector<const CollectivePlan*> plan_transfer(
+      std::span<const std::uint32_t> groups, Bytes size);
 
-  /// The index for Op::pattern. With `batching` the op must pay the start-up as compute; without,
-  /// its messages pay it.
-  [[nodiscard]] std::uint32_t pattern(const CollectivePlan& plan,
-                                      std::optional<Batching> batching = std::nullopt);
+  /// The index for Op::pattern. The op must pay, as compute, the latency that `batching` drops.
+  [[nodiscard]] std::uint32_t pattern(const CollectivePlan& plan, Batching batching = {});
   /// For routing the plan's messages before any op runs them.
   [[nodiscard]] BoundOp bind(const CollectivePlan& plan, std::uint32_t group) const {
     return {.pattern = &plan.pattern, .members = workload_.groups[group]};
@@ -62,26 +63,32 @@ class WorkloadBuilder {
   /// Returns its index.
   std::uint32_t add(Op op);
   [[nodiscard]] Workload& workload() { return workload_; }
+  /// Moves what has been built into the job.
+  void finish(Job& job);
 
  private:
   std::uint32_t layout_index(std::uint32_t group);
   [[nodiscard]] std::vector<GpuId> gpus_of(std::uint32_t group) const;
   std::shared_ptr<const ByteMatrix> shared_matrix(const std::shared_ptr<const ByteMatrix>& matrix);
-  const CollectivePlan& shared_plan(const Request& request, std::uint32_t group);
+  CollectivePlan make_plan(Request request, std::uint32_t group,
+                           const std::shared_ptr<const Schedule>& own);
 
   Cluster cluster_;
   std::span<const GpuId> placement_;
   Workload workload_;
+  Warnings warnings_;
+  std::vector<Doubt> doubts_;           ///< By pattern
+  std::shared_ptr<Surveyor> surveyor_;  ///< Made when first needed
   std::map<std::vector<JobRank>, std::uint32_t> group_indices_;
   std::vector<std::optional<std::uint32_t>> layout_of_group_;
   std::vector<Layout> layouts_;
   std::map<Layout, std::uint32_t> layout_indices_;
   std::vector<std::shared_ptr<const ByteMatrix>> matrices_;
-  /// By request, and by layout; or under `auto`, which surveys real paths, by group.
-  std::map<std::pair<Request, std::uint32_t>, CollectivePlan> plans_;
-  std::map<const Schedule*, CollectivePlan> own_plans_;
-  std::map<std::pair<std::size_t, Bytes>, CollectivePlan> transfer_plans_;  ///< By ranks and size
-  std::map<std::pair<const CollectivePlan*, std::optional<Batching>>, std::uint32_t> patterns_;
+  /// By request, own schedule and layout; or, as the library's costs follow real paths, by group.
+  std::map<std::tuple<Request, const Schedule*, std::uint32_t>, CollectivePlan> plans_;
+  std::map<std::pair<std::size_t, Bytes>, std::shared_ptr<const Schedule>>
+      transfers_;  ///< By ranks and size
+  std::map<std::pair<const CollectivePlan*, Batching>, std::uint32_t> patterns_;
 };
 
 }  // namespace fabricsim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "sim/workload.hpp"
 #include "workloads/profile.hpp"
 #include "workloads/spec.hpp"
+#include "workloads/time_range.hpp"
 
 namespace fabricsim {
 
@@ -18,6 +20,7 @@ struct Cluster {
   const Fabric& fabric;
   const TimingOptions& model;
   const Profile& profile;
+  bool in_steps = false;  ///< Schedules are to be shown, so the library must not stream them
 };
 
 /// A workload laid out on a fabric, ready to simulate, with what its result should say.
@@ -29,10 +32,12 @@ struct Job {
   std::string collective;  ///< "ops" for a list of several
   std::string algorithm;   ///< Never "best"; those of several ops are joined by '+'
   std::string inter_node;  ///< Likewise, of those that ran in two levels
-  std::string protocol;    ///< The one that `auto` chose
-  Bytes size;              ///< Over the time, algbw. Several ops add up.
-  Bytes bus_size;          ///< Over the time, busbw, by the ranks of one group
+  std::string protocol;    ///< Under the library's costs
+  CostModel costs = CostModel::ideal;
+  Bytes size;      ///< Over the time, algbw. Several ops add up.
+  Bytes bus_size;  ///< Over the time, busbw, by the ranks of one group
   std::uint32_t step_count = 0;
+  std::optional<std::vector<Doubt>> doubts;  ///< By pattern; unset without a profile
   Warnings warnings;
 };
 
@@ -40,6 +45,10 @@ struct Job {
 /// Throws KeyError, or Refusal for a size past what the machine holds.
 [[nodiscard]] std::vector<Job> plan_jobs(const WorkloadSpec& spec, const Fabric& fabric,
                                          const TimingOptions& model, const Profile& profile = {});
+
+/// The same, with each schedule in its steps whatever the costs: to show and verify, not to run.
+[[nodiscard]] std::vector<Job> plan_steps(const WorkloadSpec& spec, const Fabric& fabric,
+                                          const TimingOptions& model, const Profile& profile);
 
 /// Throws the KeyError that plan_jobs() would, without making any schedule.
 void check_jobs(const WorkloadSpec& spec, const Fabric& fabric);

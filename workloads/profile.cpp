@@ -43,6 +43,9 @@ Profile default_profile(const FabricSpec& fabric) {
   Profile profile;
   profile.costs.links = {{scale_up.latency, scale_up.efficiency}, {nic.latency, nic.efficiency}};
   profile.nominal_rate = {scale_up.bandwidth, nic.bandwidth};
+  // NCCL doubles the channels that its search finds, and again if each is this fast (connect.cc).
+  const std::uint32_t nics_per_gpu = std::max(fabric.node.nic_count() / fabric.node.gpus, 1U);
+  profile.costs.channels_per_nic = nic.bandwidth * nics_per_gpu > 45_GBps ? 4 : 2;
   profile.library = library_for(fabric.node);
   return profile;
 }

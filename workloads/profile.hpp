@@ -42,14 +42,25 @@ struct Library {
   bool operator==(const Library&) const = default;
 };
 
+/// One table of the logs that a profile was fitted to.
+struct MeasuredRuns {
+  Collective collective = Collective::allreduce;
+  std::uint32_t hosts = 1;
+  std::uint32_t gpus_per_host = 1;
+  Bytes smallest;
+  std::optional<Bytes> largest;
+};
+
 /// What is known about a cluster beyond its nominal design. Without a file it holds the defaults.
 struct Profile {
   Costs costs;  ///< Its `links` are those of the fabric as built
   Library library;
+  bool has_library = false;  ///< Its file describes the library, and not the links alone
   /// Of one scale-up link and one NIC. The library plans with these, not with what they deliver.
   ByPath<Bandwidth> nominal_rate = {450_GBps, 400_Gbps};
   /// Unset without a file.
   std::optional<std::vector<std::string>> measured_tiers;
+  std::vector<MeasuredRuns> measured;
   Warnings warnings;  ///< Of the measurements behind it
 };
 

@@ -20,8 +20,8 @@ struct KindTable {
   using Plan = std::variant<typename Specs::Plan...>;
 };
 
-/// Each kind has overloads of check_kind() and plan_kind() in its folder's plan.hpp, and one of
-/// add_summary() in study/results.
+/// Each kind has overloads of check_kind(), plan_kind() and uses_auto() in its folder's plan.hpp,
+/// and one of add_summary() in study/results.
 using WorkloadKinds = KindTable<OpsSpec, TrainingSpec>;
 
 /// What a job is to do, and where. The fields of its errors are relative to this.

@@ -28,6 +28,7 @@ void allow_only_parameters(const Section& section, const std::string& prefix,
 
 double read_parameter(const Section& given, Parameter::Kind kind) {
   if (kind == Parameter::Kind::time) return given.duration().seconds();
+  if (kind == Parameter::Kind::size) return takes::size().read(given).count();
   if (kind == Parameter::Kind::rate) return given.bandwidth().bytes_per_s();
   const double value = kind == Parameter::Kind::share ? given.share() : given.real();
   if (value <= 0) given.fail("must be above zero");
@@ -67,6 +68,18 @@ const Keys<Library>& library_keys() {
   return keys;
 }
 
+/// Only runs of collectives count. A source that gives no sizes is taken to have had them all.
+void read_source(const Section& source, std::vector<MeasuredRuns>& measured) {
+  const auto name = std::ranges::find(collective_names, source["measures"].text(""));
+  if (name == collective_names.end()) return;
+  MeasuredRuns runs{static_cast<Collective>(name - collective_names.begin()),
+                    source["nodes"].count(1, Section::any_count, 1),
+                    source["gpus_per_node"].count(1, Section::any_count, 1)};
+  if (source["smallest"]) runs.smallest = takes::size().read(source["smallest"]);
+  if (source["largest"]) runs.largest = takes::size().read(source["largest"]);
+  measured.push_back(runs);
+}
+
 }  // namespace
 
 Profile read_profile(const Section& root, FabricSpec& fabric) {
@@ -87,9 +100,13 @@ Profile read_profile(const Section& root, FabricSpec& fabric) {
     root["profile"].reject(
         "{} holds no costs; write it with `fabricsim calibrate --out`, or remove this key");
   }
+  // What a profile of release 0.1.0, which gives only the cost, means by an inline send.
+  if (file["algorithms"]["alltoall"]["per_inline_send"]) profile.costs.largest_inline_send = 192_B;
   read_costs(file, root, profile.costs);
   profile.library = library_keys().read(file["library"], profile.library);
+  profile.has_library = static_cast<bool>(file["library"]);
   profile.measured_tiers = takes::list(takes::text()).read(file["measured_tiers"]);
+  for (const Section& source : file["sources"].items()) read_source(source, profile.measured);
   for (const Section& warning : file["warnings"].items()) {
     warning.allow({"code", "message"});
     profile.warnings.push_back(

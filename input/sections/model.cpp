@@ -5,6 +5,8 @@ namespace fabricsim {
 
 Keys<TimingOptions> model_keys() {
   return {
+      {"costs", &TimingOptions::costs, takes::one_of<CostModel>(cost_model_names),
+       "Whether collectives pay for the links alone, or for the library too"},
       {"overhead", &TimingOptions::overhead, takes::time(), "A wait before every message"},
       {"sync", &TimingOptions::sync,
        takes::choice<Sync>(

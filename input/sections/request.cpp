@@ -100,6 +100,7 @@ template <AlgorithmOption Option>
 bool has_option(const Request& request, bool built_in) {
   return built_in && (request.algorithm == best_algorithm || takes_option(request, Option));
 }
+bool always(const Request& /*request*/, bool /*built_in*/) { return true; }
 bool is_built_in(const Request& /*request*/, bool built_in) { return built_in; }
 bool is_built_in_alltoall(const Request& request, bool built_in) {
   return built_in && request.collective == Collective::alltoall;
@@ -151,6 +152,10 @@ const std::vector<RequestOption>& request_options() {
         "Concurrent rings or trees; by default one per NIC in use"},
        is_built_in,
        "the built-in algorithms"},
+      {{"protocol", &Request::protocol, takes::one_of<Protocol>(protocol_names),
+        "NCCL's wire format, under the library's costs"},
+       always,
+       ""},
       {{"multiport", &Request::multiport, takes::flag(),
         "Use every torus port at once; by default true on a torus"},
        is_built_in,

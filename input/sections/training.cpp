@@ -42,6 +42,8 @@ const Takes<std::string>& step_algorithm() {
   return name;
 }
 
+Takes<Protocol> step_protocol() { return takes::one_of<Protocol>(protocol_names); }
+
 AlgorithmChoice read_algorithm_choice(const Section& value) {
   if (same_name(value.text(), best_algorithm)) {
     value.fail("best is for single collectives; sweep this key to compare a step's algorithms");
@@ -157,6 +159,7 @@ const Keys<TrainingSpec>& training_keys() {
 const Form& training_workload_form() {
   static const Form form = node_use_keys().form().with({
       step_algorithm().form.named("algorithm", "Beside training, for all dimensions of its kind"),
+      step_protocol().form.named("protocol", "Beside training, for all its collectives"),
       training_keys().form().named("training", "One training step"),
   });
   return form;
@@ -176,6 +179,7 @@ WorkloadSpec read_training_workload(const Section& workload) {
     spec.sequence = *spec.model.sequence;
   }
   read_step_algorithms(workload, spec);
+  if (workload["protocol"]) spec.protocol = step_protocol().read(workload["protocol"]);
   return {read_placement(workload), std::move(spec)};
 }
 

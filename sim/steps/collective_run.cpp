@@ -14,6 +14,7 @@ CollectiveRun::CollectiveRun(const BoundOp& op, const std::vector<Stage>& stages
 }
 
 void CollectiveRun::enter(Rank member) {
+  earliest_end_ = transport_.now() + op_.pattern->least_time;
   if (ranks_entered_++ == 0) start_scheduler(up_to_barrier());
   scheduler_->enter(member);
 }
@@ -51,6 +52,7 @@ void CollectiveRun::reach_barrier() {
     owner_.collective_done(*this);
     return;
   }
+  earliest_end_ = transport_.now() + op_.pattern->least_time;
   const bool ends_at_barrier =
       model_.sync == Sync::barrier || in_last_stage() || stages_[stage_ + 1].barrier;
   if (ends_at_barrier && !op_.schedule().has_dependencies()) {
@@ -83,13 +85,19 @@ void CollectiveRun::start_scheduler(std::vector<StepRange> ranges) {
 }
 
 void CollectiveRun::rank_done(Rank rank) {
+  if (is_early()) return transport_.call_at(earliest_end_, [this, rank] { rank_done(rank); });
   if (reports_members(scheduled_steps_)) owner_.member_done(op_.index, rank);
   if (++ranks_done_ < op_.members.size()) return;
   // The scheduler is still on the stack.
   transport_.call_at(transport_.now(), [this] { pass(scheduled_steps_); });
 }
 
+bool CollectiveRun::is_early() const {
+  return op_.pattern->least_time > Duration() && transport_.now() * same_date < earliest_end_;
+}
+
 void CollectiveRun::pass(std::uint32_t steps) {
+  if (is_early()) return transport_.call_at(earliest_end_, [this, steps] { pass(steps); });
   burst_.reset();
   scheduler_.reset();
   step_ += steps;

@@ -62,6 +62,7 @@ class CollectiveRun final : private RankListener {
  private:
   void rank_done(Rank rank) override;
 
+  [[nodiscard]] bool is_early() const;
   void reach_barrier();
   void mark_phase();
   [[nodiscard]] std::vector<StepRange> up_to_barrier() const;
@@ -78,6 +79,7 @@ class CollectiveRun final : private RankListener {
   std::size_t stage_ = 0;
   std::uint32_t offset_ = 0;  ///< Within the stage
   std::uint32_t step_ = 0;
+  Duration earliest_end_;  ///< Of the stage; see Pattern::least_time
 
   std::unique_ptr<Burst> burst_;
   std::unique_ptr<StepScheduler> scheduler_;

@@ -85,7 +85,8 @@ std::vector<ScheduleSummary> summarize_schedules(const Scenario& scenario,
     const OpSpec& op = spec->ops[index];
     if (!communicates(op)) continue;
     const auto plan = [&] {
-      return plan_jobs({scenario.workload.placement, alone(*spec, index)}, *fabric, scenario.model);
+      return plan_steps({scenario.workload.placement, alone(*spec, index)}, *fabric, scenario.model,
+                        scenario.profile);
     };
     for (const Job& job : within_field("workload", plan)) {
       summaries.push_back(summarize_job(scenario, *fabric, job, op, options));

@@ -191,7 +191,7 @@ std::optional<StepSketch> StepSketcher::sketch(const Scenario& scenario, const S
   }
   try {
     const std::unique_ptr<Topology> fabric = build_topology(scenario.fabric);
-    const Job job = plan_jobs(workload, *fabric, scenario.model, scenario.profile).front();
+    const Job job = plan_steps(workload, *fabric, scenario.model, scenario.profile).front();
     const double messages = messages_to_route(job);
     if (messages > std::min(most_messages_routed, messages_left_)) return {};
     messages_left_ -= messages;

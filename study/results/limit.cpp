@@ -53,7 +53,7 @@ Delays delays_of(const BoundOp& op, const TimingOptions& model, MessageRouter& p
     });
     // In a pipeline few ranks send in some steps, and a sample may miss them all.
     if (!sender && range.first_step > 0) longest = delays.latency / range.first_step;
-    delays.latency += longest * range.steps;
+    delays.latency += std::max(longest * range.steps, op.pattern->least_time);
     if (sender && model.reduce_rate) {
       delays.reducing += reduced_in(op.schedule(), range, *sender) / *model.reduce_rate;
     }

@@ -56,7 +56,7 @@ Subject subject_of(const Scenario& scenario, const FabricShape& shape, const Job
           .seed = scenario.model.seed,
           .cost_usd = inventory.cost_usd,
           .power_w = inventory.power_w,
-          .costs = job.protocol.empty() ? CostModel::ideal : CostModel::library};
+          .costs = job.costs};
 }
 
 Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vector<Job>& jobs,

@@ -15,6 +15,7 @@ std::array<std::pair<std::string, T*>, 2> by_key(const std::string& key, ByPath<
 
 double bare_value(Duration time) { return time.seconds(); }
 double bare_value(Bandwidth rate) { return rate.bytes_per_s(); }
+double bare_value(Bytes size) { return size.count(); }
 double bare_value(double number) { return number; }
 
 }  // namespace
@@ -30,6 +31,7 @@ void Parameter::set(double value) const {
 std::string Parameter::text() const {
   if (kind == Kind::time)
     return fmt::format("{:.4g}us", std::round(Duration(value()) / 1_ns) / 1000);
+  if (kind == Kind::size) return fmt::format("{:.0f}B", value());
   if (kind == Kind::rate) return fmt::format("{:.4g}GB/s", Bandwidth(value()) / 1_GBps);
   return fmt::format("{:.4g}", value());
 }
@@ -66,7 +68,10 @@ std::vector<Parameter> parameters_of(Costs& costs) {
   add_by_path("algorithms.alltoall.efficiency", share, costs.alltoall_efficiency);
   add_by_path("algorithms.alltoall.per_peer", time, costs.per_peer);
   add("algorithms.alltoall.per_inline_send", time, costs.per_inline_send);
+  add("algorithms.alltoall.largest_inline_send", size, costs.largest_inline_send);
   add_by_path("algorithms.sendrecv.efficiency", share, costs.sendrecv_efficiency);
+  add("algorithms.sendrecv.latency", time, costs.send_latency);
+  add("algorithms.sendrecv.channels_per_nic", count, costs.sendrecv_channels_per_nic);
   add("algorithms.sendrecv.channel_rate", rate, costs.sendrecv_channel_rate);
   return list;
 }

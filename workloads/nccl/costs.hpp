@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "collectives/request.hpp"
 #include "core/units.hpp"
 
 namespace fabricsim {
@@ -16,6 +17,9 @@ template <class T>
 struct ByPath {
   T scale_up{};
   T network{};
+
+  [[nodiscard]] T& operator[](bool remote) { return remote ? network : scale_up; }
+  [[nodiscard]] const T& operator[](bool remote) const { return remote ? network : scale_up; }
 };
 
 /// The links of one class: those inside a node, or those between a NIC and its first switch.
@@ -24,10 +28,6 @@ struct LinkCosts {
   double efficiency = 1;
   Duration per_message;  ///< The least time between two messages of one sender
 };
-
-/// NCCL's wire formats, from the quickest to start to the fastest.
-enum class Protocol : std::uint8_t { ll, ll128, simple };
-inline constexpr std::array<std::string_view, 3> protocol_names = {"ll", "ll128", "simple"};
 
 /// What a protocol adds to one hop.
 struct HopCosts {
@@ -60,11 +60,17 @@ struct Costs {
   Duration nvls_launch = 25_us;
   ByPath<double> alltoall_efficiency = {1, 1};
   ByPath<double> sendrecv_efficiency = {1, 1};
-  Bandwidth sendrecv_channel_rate = 25_GBps;  ///< Among many nodes a peer gets one channel
+  /// What a hop over the network adds to a send, in an all-to-all too. It takes the place of the
+  /// protocol's, which is of a step inside a collective.
+  Duration send_latency = 13_us;
+  /// Among many ranks a peer gets one channel. NCCL finds one for each NIC, and doubles them.
+  double sendrecv_channels_per_nic = 2;
+  Bandwidth sendrecv_channel_rate = 25_GBps;
   /// What a GPU spends on each peer of an all-to-all.
   ByPath<Duration> per_peer = {300_ns, 1_us};
   /// On top of that, if the NIC takes the bytes inline, which the CPU must copy from the GPU.
   Duration per_inline_send;
+  Bytes largest_inline_send;
 
   [[nodiscard]] const ProtocolCosts& of(Protocol protocol) const {
     return protocols[static_cast<std::size_t>(protocol)];
@@ -73,13 +79,13 @@ struct Costs {
 
 /// One number of a Costs, under its dotted key in a profile.
 struct Parameter {
-  enum class Kind : std::uint8_t { time, rate, share, count };
+  enum class Kind : std::uint8_t { time, rate, share, count, size };
 
   std::string key;
   Kind kind = Kind::time;
-  std::variant<Duration*, Bandwidth*, double*> target;
+  std::variant<Duration*, Bandwidth*, double*, Bytes*> target;
 
-  /// In seconds, in bytes a second, or bare.
+  /// In seconds, in bytes a second, in bytes, or bare.
   [[nodiscard]] double value() const;
   void set(double value) const;
   /// As a profile spells it.

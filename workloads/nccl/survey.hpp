@@ -1,43 +1,45 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "collectives/schedule.hpp"
-#include "fabrics/fabric.hpp"
-#include "sim/timing_options.hpp"
+#include "sim/analysis/schedule_walk.hpp"
 #include "workloads/nccl/costs.hpp"
 
 namespace fabricsim {
 
+/// Whether a profile's `links` describe a link, and which of them.
+enum class FittedTier : std::uint8_t { scale_up, host, other };
+
+/// What the surveys of one job share. What the arguments refer to must outlive it.
+struct Surveyor {
+  Surveyor(const Fabric& surveyed, const ByPath<LinkCosts>& built_with,
+           std::span<const GpuId> placement, const TimingOptions& model);
+
+  const Fabric& fabric;
+  ByPath<LinkCosts> links;  ///< The costs that the fabric was built with
+  MessageRouter paths;
+  ByPath<LinkLoads> loads;  ///< Scratch space
+
+  [[nodiscard]] FittedTier tier_of(LinkId link) const;
+};
+
 /// How long one link works for a schedule, by the class of the messages that cross it.
 struct LinkWork {
-  enum class Tier : std::uint8_t { scale_up, host, other };
-
-  Tier tier = Tier::other;
+  FittedTier tier = FittedTier::other;
   ByPath<Duration> busy;
 };
 
-/// The messages of one class of path.
-struct PathSurvey {
-  Duration mean_latency;
-  Duration longest_latency;
-  ByPath<double> mean_links;  ///< Of each fitted tier, on one path
-};
-
-/// What a fabric makes of a streamed schedule. Times grow in proportion to the buffer, and follow
-/// from the links' costs, so one survey serves every size and every step of a fit.
-struct Survey {
-  std::vector<LinkWork> loads;  ///< Of the links that are the busiest under some costs
-  ByPath<PathSurvey> paths;
+/// What a streamed schedule asks of a fabric's links. Times grow in proportion to the buffer, and
+/// follow from the links' costs, so one survey serves every size and every step of a fit.
+struct LoadSurvey {
+  std::vector<LinkWork> loads;     ///< Of the links that are the busiest under some costs
   std::vector<std::string> tiers;  ///< That carry bytes
 };
 
-/// Routes every message, as the fabric stands at time zero. Throws Unreachable.
-[[nodiscard]] Survey take_survey(std::shared_ptr<const Schedule> streamed, const Fabric& fabric,
-                                 TimingOptions model, std::span<const GpuId> gpus);
+/// Routes every message that has a live path, as the fabric stands at time zero.
+[[nodiscard]] LoadSurvey survey_loads(Surveyor& surveyor, const BoundOp& streamed);
 
 }  // namespace fabricsim

@@ -1,6 +1,7 @@
 #include "workloads/nccl/timing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace fabricsim {
@@ -11,223 +12,250 @@ struct Chunking {
   Bytes per_channel;  ///< It uses one more channel for each such part of the buffer
   Bytes chunk;        ///< The most that a channel passes on at once
 };
-constexpr std::array<Chunking, 3> chunkings = {{
+const std::array<Chunking, 3> chunkings = {{
     {8_KiB, 32_KiB},
     {8_KiB, 64_KiB},
     {32_KiB, 512_KiB},
 }};
-constexpr Bytes ll_ring_bytes_per_rank = 4_KiB;
-/// NICs take about this much with the command itself: 192 B on Slingshot.
-constexpr Bytes largest_inline_send = 192_B;
-/// NCCL serves this many peers with one channel, and gives a peer a second only if it has enough.
-constexpr std::uint32_t peers_per_channel = 8;
+/// LL adds a channel only if each then has this much of a message.
+constexpr Bytes least_ll_message = 4_KiB;
 constexpr Bytes nvls_chunk = 128_KiB;
-constexpr double nvls_channels = 16;
+constexpr double nvls_channels_per_nic = 16;
 constexpr double channels_in_one_node = 24;
 constexpr double most_channels = 32;
+/// A channel serves this many peers in one round of sends (src/graph/paths.cc).
+constexpr double peers_per_round = 8;
 
-/// The time under two limits that work at once: the larger, with the corner rounded, since neither
-/// hides the other wholly when they are about equal.
-Duration overlap(Duration a, Duration b) {
-  const Duration larger = std::max(a, b);
-  if (larger == Duration()) return larger;
-  const double square = std::pow(std::min(a, b) / larger, 2);
-  return larger * std::sqrt(std::sqrt(1 + square * square));
-}
-
-class CandidateTimer {
+class Pacing {
  public:
-  CandidateTimer(const NcclCandidate& candidate, const Costs& costs, Choice choice, Bytes size)
+  Pacing(const NcclCandidate& candidate, const Costs& costs, Protocol protocol, Bytes size)
       : candidate_(candidate),
         group_(candidate.group),
+        chain_(candidate.chain),
         costs_(costs),
-        protocol_(costs.of(choice.protocol)),
-        chunking_(chunkings[static_cast<std::size_t>(choice.protocol)]),
-        choice_(choice),
+        protocol_(protocol),
+        hop_(costs.of(protocol).hop),
+        chunking_(chunkings[static_cast<std::size_t>(protocol)]),
         size_(size),
-        efficiency_(efficiency()) {
-    add_up_loads();
-    if (group_.collective == Collective::sendrecv) limit_to_one_channel();
+        scale_(candidate.size > 0_B ? size / candidate.size : 1),
+        launch_(candidate.kernel == Kernel::nvls ? costs.nvls_launch : costs.of(protocol).launch),
+        efficiency_(efficiency()) {}
+
+  [[nodiscard]] Pace pace() const {
+    if (chain_.hops.empty()) return {.efficiency = {1, 1}};
+    Pace pace = needs_loads(candidate_.kernel) ? forwarded() : between_pairs();
+    pace.efficiency = efficiency_;
+    pace.least += launch_;
+    for (const bool remote : {false, true}) {
+      pace.wait[remote] += launch_;
+      if (chain_.rank_messages[remote] == 0) continue;
+      pace.latency = std::max(pace.latency, pace.wait[remote] + longest(remote));
+    }
+    return pace;
   }
 
-  [[nodiscard]] LibraryTime time() const {
-    const Duration path = std::max(latency_of(paths().scale_up, 1), latency_of(paths().network, 1));
-    const Duration launch =
-        choice_.algorithm == LibraryAlgorithm::nvls ? costs_.nvls_launch : protocol_.launch;
-    return {choice_, launch + std::max(transfer(), path + drain_), drain_, path, efficiency_};
+  [[nodiscard]] Duration drain() const {
+    Duration most;
+    for (const LinkWork& load : candidate_.loads.loads) {
+      most = std::max(most, busy(load, false) + busy(load, true));
+    }
+    return most;
+  }
+
+  [[nodiscard]] Duration estimate() const {
+    const Pace paced = pace();
+    Duration end = std::max(paced.least, paced.latency);
+    for (const LinkWork& load : candidate_.loads.loads) {
+      // The link serves whichever class is ready.
+      std::array<std::pair<Duration, Duration>, 2> classes;
+      for (const bool remote : {false, true}) {
+        classes[remote ? 1 : 0] = {paced.wait[remote] + longest(remote), busy(load, remote)};
+      }
+      std::ranges::sort(classes);
+      Duration free;
+      for (const auto& [ready, work] : classes) {
+        if (work > 0_s) free = std::max(free, ready) + work;
+      }
+      end = std::max(end, free);
+    }
+    return end;
   }
 
  private:
-  [[nodiscard]] Duration transfer() const {
-    switch (choice_.algorithm) {
-      case LibraryAlgorithm::ring:
-        return group_.rooted() ? chain() : ring();
-      case LibraryAlgorithm::tree:
-        return tree();
-      case LibraryAlgorithm::nvls:
-        return nvls();
-      default:
-        return point_to_point();
+  /// The first chunk of each channel is stored and forwarded down the chain, and the rest of the
+  /// buffer streams behind it.
+  [[nodiscard]] Pace forwarded() const {
+    const ByPath<double> channels = channels_in_use();
+    const double chunks = chunks_per_channel(channels);
+    const double per_nic = channels.network * chain_.node_senders / group_.nic_owners;
+    const Duration post = costs_.per_post + costs_.links.network.per_message;
+    Duration whole;
+    ByPath<Duration> filling;
+    ByPath<Duration> one_hop;
+    for (const Hops& hop : chain_.hops) {
+      // A chunk that goes to several peers is read once.
+      const Bytes sent = std::min(hop.step * scale_, size_) / channels[hop.remote] / chunks;
+      const Duration time = latency(hop.path) + hop_[hop.remote].latency +
+                            (hop.remote ? std::max(per_nic - 1, 0.0) * post : 0_s) +
+                            std::max(sent / hop_[hop.remote].channel_rate,
+                                     on_link(hop.on_link, hop.tier, hop.remote) / chunks);
+      whole += hop.count * time;
+      for (const bool remote : {false, true}) {
+        if (!hop.overlaps[remote]) filling[remote] += hop.count * time;
+      }
+      if (hop.overlaps[hop.remote]) one_hop[hop.remote] = std::max(one_hop[hop.remote], time);
     }
+
+    // The CPU posts the messages of a NIC's channels in turn; the last step's then travel.
+    const double posts =
+        std::max(chain_.node_messages - chain_.node_senders, 0.0) / chain_.node_senders * per_nic *
+        (protocol_ == Protocol::simple && candidate_.kernel == Kernel::ring ? costs_.simple_posts
+                                                                            : 1);
+    Pace pace{.least = std::max(whole, one_hop.network + posts * post)};
+    for (const bool remote : {false, true}) {
+      const Duration sending = on_channels(remote, channels[remote]);
+      pace.least =
+          std::max({pace.least, filling[remote] + one_hop[remote] + sending * (1 - 1 / chunks)});
+      Duration first_chunk;  // Its time on the links is part of the drain
+      for (const LinkWork& load : candidate_.loads.loads) {
+        first_chunk = std::max(first_chunk, busy(load, remote) / chunks);
+      }
+      pace.wait[remote] = std::max(
+          hop_[remote].latency, filling[remote] + one_hop[remote] - first_chunk - longest(remote));
+    }
+    return pace;
   }
 
-  /// A ring is held back by a chunk's trip round it, by posting its messages, or by its links.
-  [[nodiscard]] Duration ring() const {
-    const double steps = group_.ring_steps();
-    const Bytes least = choice_.protocol == Protocol::ll
-                            ? std::max(chunking_.per_channel, ll_ring_bytes_per_rank * group_.ranks)
-                            : chunking_.per_channel;
-    const double channels = channels_for(least);
-    const Bytes block = size_ / (group_.ranks * channels);
-    const ByPath<Duration> per_step = {drains_.scale_up / steps, drains_.network / steps};
-    const bool simple = choice_.protocol == Protocol::simple;
-    const Duration posting = steps * channels / group_.nic_owners *
-                             (simple ? costs_.simple_posts : 1) *
-                             (costs_.per_post + costs_.links.network.per_message);
-    if (group_.nodes == 1 || group_.ranks_per_node == 1) {
-      // All hops are alike, so no slow one gives the others time to catch up.
-      const ByPath<Duration> hop = hops(std::min(block, chunking_.chunk), per_step, 0);
-      return group_.nodes == 1 ? steps * hop.scale_up : overlap(steps * hop.network, posting);
+  /// Each step's sends start when the step before has arrived. Peers take different channels.
+  [[nodiscard]] Pace between_pairs() const {
+    Duration whole;
+    Bytes largest;
+    for (const Hops& hop : chain_.hops) {
+      const Bytes message = hop.message * scale_ / (hop.remote ? candidate_.posts_per_message : 1);
+      const Duration added = hop.remote ? costs_.send_latency : hop_.scale_up.latency;
+      whole +=
+          hop.count * (latency(hop.path) + added +
+                       std::min(message, chunking_.per_channel) / hop_[hop.remote].channel_rate);
+      if (hop.remote) largest = std::max(largest, message);
     }
+    const double phases = candidate_.phases;
+    const Duration wait = std::max(whole / phases - std::max(longest(false), longest(true)), 0_s);
+    // Later rounds of peers are posted while the first drains.
+    const double first_round = std::min(remote_sends() / phases, peers_per_round);
+    return {.wait = {wait, wait + std::max(first_round - 1, 0.0) * costs_.per_peer.network},
+            .least = (whole + sending_time(largest)) / phases};
+  }
 
+  [[nodiscard]] double remote_sends() const {
+    return chain_.rank_messages.network * candidate_.posts_per_message;
+  }
+
+  /// `largest` is of the messages between nodes.
+  [[nodiscard]] Duration sending_time(Bytes largest) const {
+    if (candidate_.kernel == Kernel::sendrecv) {
+      // A peer keeps its second channel only while all peers fit in one round.
+      const bool one_channel = 2 * std::ceil(group_.ranks / peers_per_round) >
+                               costs_.sendrecv_channels_per_nic * group_.nic_owners;
+      return one_channel ? largest / costs_.sendrecv_channel_rate : 0_s;
+    }
+    // The last send's own post is part of its latency.
+    const double sends = remote_sends();
+    return chain_.rank_messages.scale_up * costs_.per_peer.scale_up +
+           std::max(sends - candidate_.phases, 0.0) * costs_.per_peer.network +
+           (largest <= costs_.largest_inline_send ? sends * costs_.per_inline_send : 0_s);
+  }
+
+  /// Where each rank has a NIC to itself in every lane, the channels are shared out among them.
+  [[nodiscard]] ByPath<double> channels_in_use() const {
+    if (candidate_.channels > 0) return {1.0 * candidate_.channels, 1.0 * candidate_.channels};
+    double channels = group_.nodes == 1
+                          ? channels_in_one_node
+                          : std::min(costs_.channels_per_nic * group_.nic_owners, most_channels);
+    if (candidate_.kernel == Kernel::nvls) {
+      channels = nvls_channels_per_nic * std::min(group_.ranks_per_node, 8U);
+    }
+    channels = std::min(channels, size_ / chunking_.per_channel);
+    if (protocol_ == Protocol::ll) {
+      const Bytes message = std::ranges::max(chain_.hops, {}, &Hops::message).message * scale_;
+      channels = std::min(channels, message / least_ll_message);
+    }
+    return {std::max(channels, 1.0), std::max(channels / chain_.node_senders, 1.0)};
+  }
+
+  [[nodiscard]] double chunks_per_channel(ByPath<double> channels) const {
+    if (candidate_.chunks > 0) return candidate_.chunks;
     // Simple passes a block on in two slices.
-    const double slices = std::max(simple ? 2.0 : 1.0, block / chunking_.chunk);
-    const ByPath<Duration> hop =
-        hops(block / slices, {per_step.scale_up / slices, per_step.network / slices}, 0);
-    const double crossing = static_cast<double>(group_.nodes) / group_.ranks;
-    const Duration round_trip = steps * (crossing * hop.network + (1 - crossing) * hop.scale_up);
-    return overlap(round_trip, hop.network + overlap(posting, drain_));
+    double chunks = protocol_ == Protocol::simple ? 2 : 1;
+    const Bytes chunk = candidate_.kernel == Kernel::nvls ? nvls_chunk : chunking_.chunk;
+    for (const Hops& hop : chain_.hops) {
+      chunks = std::max(chunks, hop.message * scale_ / channels[hop.remote] / chunk);
+    }
+    return chunks;
   }
 
-  [[nodiscard]] Duration chain() const {
-    const double crossings = group_.nodes - 1;
-    return pipeline({group_.ring_steps() - crossings, crossings},
-                    channels_for(chunking_.per_channel), chunking_.chunk, 1);
+  /// The time that the busiest channel needs for its bytes. Left to itself, the library takes as
+  /// many channels as fill the links, unless LL's are too slow for that.
+  [[nodiscard]] Duration on_channels(bool remote, double channels) const {
+    if (candidate_.channels == 0 && protocol_ != Protocol::ll) return {};
+    return chain_.rank_bytes[remote] * scale_ / (channels * hop_[remote].channel_rate);
   }
 
-  /// Up and down a chain in each node, whose second GPU receives from the level below.
-  [[nodiscard]] Duration tree() const {
-    const double local = group_.ranks_per_node == 1 ? 0 : group_.ranks_per_node - 1 + depth();
-    return pipeline({2 * local, 2 * depth()}, channels_for(chunking_.per_channel), chunking_.chunk,
-                    tree_edge_share());
+  [[nodiscard]] Duration latency(const PathSurvey& path) const {
+    Duration latency = path.latency;
+    for (const bool remote : {false, true}) {
+      latency +=
+          path.links[remote] * (costs_.links[remote].latency - candidate_.links[remote].latency);
+    }
+    return latency;
   }
+  [[nodiscard]] Duration longest(bool remote) const { return latency(chain_.longest[remote]); }
 
-  [[nodiscard]] Duration nvls() const {
-    if (group_.nodes == 1) return drain_;
-    return pipeline({0, 2 * depth()}, nvls_channels * group_.nic_owners, nvls_chunk,
-                    tree_edge_share());
+  [[nodiscard]] Duration on_link(Duration surveyed, FittedTier tier, bool remote) const {
+    const bool host = tier == FittedTier::host;
+    const double refit = tier == FittedTier::other
+                             ? 1
+                             : candidate_.links[host].efficiency / costs_.links[host].efficiency;
+    return surveyed * (scale_ * refit / efficiency_[remote]);
   }
-
-  [[nodiscard]] Duration point_to_point() const {
-    const bool alltoall = group_.collective == Collective::alltoall;
-    const Bytes send = alltoall ? size_ / group_.ranks : size_;
-    const ByPath<Duration> hop = hops(std::min(send, chunking_.per_channel), {}, 1);
-    const Duration first_hop = group_.nodes > 1 ? hop.network : hop.scale_up;
-    if (!alltoall) return first_hop + drain_;
-    const Duration per_remote =
-        costs_.per_peer.network + (send <= largest_inline_send ? costs_.per_inline_send : 0_s);
-    const Duration posting = (group_.ranks_per_node - 1) * costs_.per_peer.scale_up +
-                             (group_.ranks - group_.ranks_per_node) * per_remote;
-    return first_hop + overlap(posting, drain_);
-  }
-
-  /// The first chunk of every channel is stored and forwarded hop by hop, and the rest of the
-  /// buffer streams behind. One network hop takes `edge_share` of what the busiest link carries.
-  [[nodiscard]] Duration pipeline(ByPath<double> hop_count, double channels, Bytes largest_chunk,
-                                  double edge_share) const {
-    const Bytes chunk = std::min(size_ / channels, largest_chunk);
-    const double first = size_ > 0_B ? chunk * channels / size_ : 1;
-    const ByPath<Duration> hop = hops(chunk, {{}, drains_.network * (first * edge_share)}, 0.5);
-    return hop_count.scale_up * hop.scale_up + hop_count.network * hop.network +
-           drain_ * (1 - first);
-  }
-
-  /// One hop of each class: its latency, then the chunk at the channel's rate or for the links'
-  /// time.
-  [[nodiscard]] ByPath<Duration> hops(Bytes chunk, ByPath<Duration> on_links, double far) const {
-    const auto hop = [&](const PathSurvey& path, const HopCosts& added, Duration on_link) {
-      return latency_of(path, far) + added.latency + std::max(chunk / added.channel_rate, on_link);
-    };
-    return {hop(paths().scale_up, protocol_.hop.scale_up, on_links.scale_up),
-            hop(paths().network, protocol_.hop.network, on_links.network)};
-  }
-
-  /// `far` runs from 0 for the mean path to 1 for the longest.
-  [[nodiscard]] Duration latency_of(const PathSurvey& path, double far) const {
-    const ByPath<LinkCosts>& surveyed = candidate_.surveyed_links;
-    return (1 - far) * path.mean_latency + far * path.longest_latency +
-           path.mean_links.scale_up * (costs_.links.scale_up.latency - surveyed.scale_up.latency) +
-           path.mean_links.network * (costs_.links.network.latency - surveyed.network.latency);
+  [[nodiscard]] Duration busy(const LinkWork& load, bool remote) const {
+    return on_link(load.busy[remote], load.tier, remote);
   }
 
   [[nodiscard]] ByPath<double> efficiency() const {
-    ByPath<double> own = {1, 1};
-    if (choice_.algorithm == LibraryAlgorithm::tree) own = costs_.tree_efficiency;
-    if (choice_.algorithm == LibraryAlgorithm::nvls) own = costs_.nvls_efficiency;
-    if (group_.collective == Collective::alltoall) own = costs_.alltoall_efficiency;
-    if (group_.collective == Collective::sendrecv) own = costs_.sendrecv_efficiency;
-    return {own.scale_up * protocol_.hop.scale_up.efficiency,
-            own.network * protocol_.hop.network.efficiency};
+    const ByPath<double> own =
+        std::array{ByPath<double>{1, 1}, costs_.tree_efficiency, costs_.nvls_efficiency,
+                   costs_.alltoall_efficiency,
+                   costs_.sendrecv_efficiency}[static_cast<std::size_t>(candidate_.kernel)];
+    return {own.scale_up * hop_.scale_up.efficiency, own.network * hop_.network.efficiency};
   }
-
-  void limit_to_one_channel() {
-    const Duration on_channel = size_ / costs_.sendrecv_channel_rate;
-    if (group_.nodes == 1 || group_.ranks <= peers_per_channel * group_.nic_owners ||
-        on_channel <= drains_.network) {
-      return;
-    }
-    efficiency_.network *= drains_.network / on_channel;
-    add_up_loads();
-  }
-
-  void add_up_loads() {
-    drains_ = {};
-    drain_ = {};
-    const ByPath<LinkCosts>& surveyed = candidate_.surveyed_links;
-    for (const auto& [tier, busy] : candidate_.survey.loads) {
-      double scale = size_ / survey_size;
-      if (tier == LinkWork::Tier::scale_up) {
-        scale *= surveyed.scale_up.efficiency / costs_.links.scale_up.efficiency;
-      } else if (tier == LinkWork::Tier::host) {
-        scale *= surveyed.network.efficiency / costs_.links.network.efficiency;
-      }
-      const Duration local = busy.scale_up * (scale / efficiency_.scale_up);
-      const Duration remote = busy.network * (scale / efficiency_.network);
-      drains_ = {std::max(drains_.scale_up, local), std::max(drains_.network, remote)};
-      drain_ = std::max(drain_, local + remote);
-    }
-  }
-
-  [[nodiscard]] double channels_for(Bytes per_channel) const {
-    const double all = group_.nodes == 1
-                           ? channels_in_one_node
-                           : std::min(costs_.channels_per_nic * group_.nic_owners, most_channels);
-    return std::max(1.0, std::min(size_ / per_channel, all));
-  }
-
-  [[nodiscard]] double depth() const { return std::ceil(std::log2(group_.nodes)); }
-  /// A node sends half the buffer on each of four edges of the two trees; of two nodes, on two.
-  [[nodiscard]] double tree_edge_share() const { return group_.nodes == 2 ? 0.5 : 0.25; }
-  [[nodiscard]] const ByPath<PathSurvey>& paths() const { return candidate_.survey.paths; }
 
   const NcclCandidate& candidate_;
   const Communicator& group_;
+  const ChainSurvey& chain_;
   const Costs& costs_;
-  const ProtocolCosts& protocol_;
+  Protocol protocol_;
+  const ByPath<HopCosts>& hop_;
   const Chunking& chunking_;
-  Choice choice_;
   Bytes size_;
+  double scale_;  ///< Over the size that was surveyed
+  Duration launch_;
   ByPath<double> efficiency_;
-  ByPath<Duration> drains_;  ///< The busiest link's time for each class of message alone
-  Duration drain_;
 };
 
 }  // namespace
 
-LibraryTime time_candidate(const NcclCandidate& candidate, const Costs& costs, Choice choice,
-                           Bytes size) {
-  if (candidate.group.ranks == 1) return {.choice = choice, .efficiency = {1, 1}};
-  return CandidateTimer(candidate, costs, choice, size).time();
+Pace pace_of(const NcclCandidate& candidate, const Costs& costs, Protocol protocol, Bytes size) {
+  return Pacing(candidate, costs, protocol, size).pace();
+}
+
+Duration drain_of(const NcclCandidate& candidate, const Costs& costs, Protocol protocol,
+                  Bytes size) {
+  return Pacing(candidate, costs, protocol, size).drain();
+}
+
+Duration estimate_of(const NcclCandidate& candidate, const Costs& costs, Protocol protocol,
+                     Bytes size) {
+  return Pacing(candidate, costs, protocol, size).estimate();
 }
 
 }  // namespace fabricsim

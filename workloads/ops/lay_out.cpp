@@ -52,11 +52,9 @@ class OpsLayout {
   std::vector<const CollectivePlan*> plans_of(std::uint32_t index) {
     const OpSpec& op = spec_.ops[index];
     const Groups& groups = groups_in(index);
-    if (op.transfer)
-      return std::vector(groups.size(), &builder_.plan_transfer(groups[0], op.transfer->size));
+    if (op.transfer) return builder_.plan_transfer(groups, op.transfer->size);
     if (!op.request) return {};
-    if (op.schedule) return std::vector(groups.size(), &builder_.plan(*op.request, op.schedule));
-    return builder_.plan(*placed_[index].request, groups);
+    return builder_.plan(*placed_[index].request, groups, op.schedule);
   }
 
   void add(std::uint32_t index, std::uint32_t stream) {
@@ -166,7 +164,7 @@ class OpsLayout {
 void lay_out_ops(const OpsSpec& spec, std::span<const PlacedOp> placed, WorkloadBuilder builder,
                  Job& job) {
   OpsLayout(spec, placed, builder, job).add_all();
-  job.workload = std::move(builder.workload());
+  builder.finish(job);
 }
 
 }  // namespace fabricsim

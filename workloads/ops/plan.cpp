@@ -183,6 +183,12 @@ std::vector<Job> plan_kind(const OpsSpec& spec, const PlacementSpec& placement,
   return PlacedList(spec, placement, cluster).jobs();
 }
 
+bool uses_auto(const OpsSpec& spec) {
+  return std::ranges::any_of(spec.ops, [](const OpSpec& op) {
+    return op.request && !op.schedule && op.request->algorithm == auto_algorithm;
+  });
+}
+
 void check_kind(const OpsSpec& spec, const PlacementSpec& placement, const Cluster& cluster) {
   const PlacedList checked(spec, placement, cluster);
 }

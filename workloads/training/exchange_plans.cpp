@@ -20,12 +20,8 @@ std::vector<std::uint32_t> group_indices(const StepExchange& exchange, WorkloadB
 
 ExchangePlan plan_exchange(const StepExchange& exchange, WorkloadBuilder& builder) {
   ExchangePlan plan{group_indices(exchange, builder)};
-  if (exchange.is_handover()) {
-    plan.plans.assign(plan.groups.size(),
-                      &builder.plan_transfer(plan.groups[0], exchange.request.size));
-  } else {
-    plan.plans = builder.plan(exchange.request, plan.groups);
-  }
+  plan.plans = exchange.is_handover() ? builder.plan_transfer(plan.groups, exchange.request.size)
+                                      : builder.plan(exchange.request, plan.groups);
   return plan;
 }
 

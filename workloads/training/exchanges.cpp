@@ -42,6 +42,7 @@ class ExchangeLister {
   Sequence add(Parallelism dimension, Request request, RankGroups groups, double uses) {
     if (groups.front().size() == 1) return {};
     request.algorithm = spec_.algorithms[dimension].name;
+    request.protocol = spec_.protocol;
     step_.all.push_back({dimension, std::move(request), std::move(groups), uses});
     return {step_.all.size() - 1};
   }

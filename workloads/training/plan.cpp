@@ -98,7 +98,7 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
   builder.workload().ops.reserve(static_cast<std::size_t>(ops));
   lay_out_step(planned, coarsening, cluster.model.seed, plan);
 
-  job.workload = std::move(builder.workload());
+  builder.finish(job);
   job.collective = "training";
   job.algorithm = algorithms_in(step);
   plan.approximate = !coarsening.is_exact();
@@ -106,6 +106,12 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
     job.warnings.push_back(left_over_warning(training, offered));
   if (plan.approximate) job.warnings.push_back(coarsened_warning(coarsening, limits));
   return jobs;
+}
+
+bool uses_auto(const TrainingSpec& spec) {
+  return std::ranges::any_of(parallelisms, [&](Parallelism dimension) {
+    return spec.algorithms[dimension].name == auto_algorithm;
+  });
 }
 
 void check_kind(const TrainingSpec& spec, const PlacementSpec& placement, const Cluster& cluster) {

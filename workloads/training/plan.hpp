@@ -14,6 +14,7 @@ namespace fabricsim {
 [[nodiscard]] std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placement,
                                          const Cluster& cluster,
                                          const CoarseningLimits& limits = {});
+[[nodiscard]] bool uses_auto(const TrainingSpec& spec);
 void check_kind(const TrainingSpec& spec, const PlacementSpec& placement, const Cluster& cluster);
 
 /// The GPUs that the placement leaves a job.

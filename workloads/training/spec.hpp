@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "collectives/request.hpp"
 #include "core/ids.hpp"
 #include "core/units.hpp"
 
@@ -102,6 +103,7 @@ struct TrainingSpec {
   double gradient_bytes = 4;
   bool overlap = true;
   ByParallelism<AlgorithmChoice> algorithms;
+  std::optional<Protocol> protocol;  ///< Of all its collectives
   double jitter = 0;
   std::vector<Straggler> stragglers;
   double serial_fraction = 0;

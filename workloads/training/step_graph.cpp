@@ -75,7 +75,7 @@ const StepGraph::RunsByOwner& StepGraph::runs_of(std::size_t exchange, std::uint
 /// A step's latency is its slowest message's. That of steps which batching drops is paid up front.
 CollectiveWaits StepGraph::waits_of(const CollectivePlan& plan, std::uint32_t group,
                                     Batching batching) {
-  CollectiveWaits waits{.start_up = plan.start_up * batching.runs};
+  CollectiveWaits waits;
   const Stage* stage = nullptr;
   Duration longest;
   route_schedule(step_.paths, step_.builder.bind(plan, group), [&](const RoutedMessage& routed) {
@@ -87,6 +87,8 @@ CollectiveWaits StepGraph::waits_of(const CollectivePlan& plan, std::uint32_t gr
     waits.in_steps += more * rounds;
     waits.start_up += more * (1.0 * batching.runs * stage->steps - rounds);
   });
+  const double rounds = plan.pattern.schedule->step_count() * batching.runs;
+  waits.in_steps += rounds * std::max(plan.pattern.least_time - plan.latency, Duration());
   return waits;
 }
 
