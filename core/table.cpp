@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/lists.hpp"
 #include "core/names.hpp"
 
 namespace fabricsim {
@@ -67,12 +68,8 @@ std::string Table::text() const {
     return out + '\n';
   };
 
-  std::vector<std::string> titles;
-  std::vector<std::string> rules;
-  for (std::size_t column = 0; column < columns_.size(); ++column) {
-    titles.push_back(columns_[column].title);
-    rules.emplace_back(widths[column], '-');
-  }
+  const auto titles = mapped(columns_, &Column::title);
+  const auto rules = mapped(widths, [](std::size_t width) { return std::string(width, '-'); });
   std::string out = width() == 0 ? "" : line(titles) + line(rules);
   for (const auto& row : rows_) out += line(row);
   return out;

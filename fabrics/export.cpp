@@ -23,17 +23,14 @@ struct ExportedLink {
 using ExportedGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS,
                                             Wiring::Device, ExportedLink>;
 
-void check_export_size(const Topology& fabric) {
+ExportedGraph exported_graph(const Topology& fabric) {
   const std::uint64_t links =
       std::max<std::uint64_t>(fabric.inventory().links(), duplex_of(fabric.link_count()));
-  if (links <= most_exported_links) return;
-  throw Refusal("the fabric has " + grouped(static_cast<double>(links)) +
-                    " links and an export may have " + grouped(most_exported_links),
-                "export one with fewer nodes");
-}
-
-ExportedGraph exported_graph(const Topology& fabric) {
-  check_export_size(fabric);
+  if (links > most_exported_links) {
+    throw Refusal("the fabric has " + grouped(static_cast<double>(links)) +
+                      " links and an export may have " + grouped(most_exported_links),
+                  "export one with fewer nodes");
+  }
   const Wiring wiring = fabric.wiring();
   ExportedGraph graph;
   for (const Wiring::Device& device : wiring.devices) boost::add_vertex(device, graph);

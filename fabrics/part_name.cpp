@@ -1,4 +1,3 @@
-#include <cctype>
 #include <charconv>
 #include <string>
 
@@ -6,15 +5,14 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
 #include "fabrics/topology.hpp"
 
 namespace fabricsim {
 
 std::optional<std::vector<std::uint64_t>> match_name(std::string_view name, std::string_view form) {
-  std::string plain;
-  for (const unsigned char letter : name) {
-    if (letter != ' ') plain += static_cast<char>(std::tolower(letter));
-  }
+  std::string plain = lower_case(name);
+  std::erase(plain, ' ');
   const char* next = plain.data();
   const char* const end = next + plain.size();
   std::vector<std::uint64_t> numbers;

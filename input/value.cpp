@@ -6,12 +6,13 @@
 
 #include <fmt/core.h>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 namespace {
 
 [[noreturn]] void refuse_override(const Override& change, std::string_view problem) {
-  std::string key;
-  for (const std::string& part : change.path) key += (key.empty() ? "" : ".") + part;
+  const std::string key = joined(change.path, ".");
   throw InputError(printable(fmt::format("{}: {}: {}", change.value->origin.text(), key, problem)));
 }
 
@@ -93,13 +94,7 @@ ValuePtr merged(const ValuePtr& lower, const ValuePtr& upper) {
   if (!is_map(lower) || !is_map(upper)) return upper ? upper : lower;
   Value both = *lower;
   both.origin = upper->origin;
-  for (const auto& [key, value] : upper->entries) {
-    if (const ValuePtr below = lower->find(key)) {
-      both.set(key, merged(below, value));
-    } else {
-      both.entries.push_back({key, value});
-    }
-  }
+  for (const auto& [key, value] : upper->entries) both.set(key, merged(lower->find(key), value));
   return freeze(std::move(both));
 }
 

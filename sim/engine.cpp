@@ -1,8 +1,8 @@
 #include "sim/engine.hpp"
 
 #include <array>
-#include <vector>
 
+#include "core/lists.hpp"
 #include "core/names.hpp"
 
 namespace fabricsim {
@@ -13,9 +13,7 @@ std::span<const Engine> engines() {
 }
 
 Engine engine_named(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const Engine& engine : engines()) names.push_back(engine.name);
-  return engines()[choose_name(name, names)];
+  return engines()[choose_name(name, mapped(engines(), &Engine::name))];
 }
 
 }  // namespace fabricsim

@@ -18,82 +18,58 @@ namespace {
       fmt::format("{} values are over the limit of {} runs", grouped(values), grouped(most_runs)));
 }
 
-/// `{from, to, factor}` or `{from, to, step}`, in the base unit of its dimension.
-class Range {
- public:
-  Range(const std::string& key, const Section& range) : range_(range) {
-    if (!range["from"] && !range["to"]) {
-      range.fail(
-          "give a list, or a range {from, to, factor}; name a key inside a section with dots, as "
-          "in workload.size");
-    }
-    range.allow(range_form().key_names());
-    // A bare 0 may start a range of anything.
-    const std::string start = range["from"].text();
-    const std::string sample = unit_of(start).empty() ? range["to"].text() : start;
-    dimension_ = dimension_of(key, sample);
-    unit_ = dimension_ == Dimension::ratio ? "" : unit_of(sample);
-    from_ = quantity("from");
-    to_ = quantity("to");
-    if (to_ < from_) range["to"].fail("is below `from`; a range must rise");
-    read_spacing();
+/// The values of `{from, to, factor}` or `{from, to, step}`, as a user would type them.
+std::vector<std::string> range_values(const std::string& key, const Section& range) {
+  if (!range["from"] && !range["to"]) {
+    range.fail(
+        "give a list, or a range {from, to, factor}; name a key inside a section with dots, as "
+        "in workload.size");
+  }
+  range.allow(range_form().key_names());
+  // A bare 0 may start a range of anything.
+  const std::string start = range["from"].text();
+  const std::string sample = unit_of(start).empty() ? range["to"].text() : start;
+  const Dimension dimension = dimension_of(key, sample);
+  const std::string unit(dimension == Dimension::ratio ? "" : unit_of(sample));
+  const auto in_base_unit = [&](std::string_view text) { return parse_quantity(dimension, text); };
+  const double from = range["from"].parsed(in_base_unit);
+  const double to = range["to"].parsed(in_base_unit);
+  if (to < from) range["to"].fail("is below `from`; a range must rise");
+
+  const Section factor = range["factor"];
+  double spacing = 1;  // The factor, or else the step
+  if (factor) {
+    range["step"].forbid("give a factor or a step, not both");
+    spacing = factor.real();
+    if (spacing <= 1) factor.fail("must be above 1");
+    if (from <= 0) range["from"].fail("must be above zero for a factor to raise it");
+  } else if (const Section step = range["step"]) {
+    spacing = step.parsed(in_base_unit);
+    if (spacing <= 0) step.fail("must be above zero");
+  } else if (dimension != Dimension::number) {
+    range.fail("add a factor, as in factor: 2, or a step");
   }
 
-  [[nodiscard]] std::vector<double> values() const {
-    constexpr double rounding = 1e-9;  // Keeps an end point that arithmetic just misses
-    const double gaps =
-        factor_ ? std::log(to_ / from_) / std::log(*factor_) : (to_ - from_) / step_;
-    if (gaps >= most_runs) refuse_as_too_many(range_, gaps + 1);
-    std::vector<double> all(static_cast<std::size_t>(gaps + rounding) + 1);
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      const auto steps = static_cast<double>(index);
-      all[index] = factor_ ? from_ * std::pow(*factor_, steps) : from_ + steps * step_;
-    }
-    return all;
+  constexpr double rounding = 1e-9;  // Keeps an end point that arithmetic just misses
+  const double gaps = factor ? std::log(to / from) / std::log(spacing) : (to - from) / spacing;
+  if (gaps >= most_runs) refuse_as_too_many(range, gaps + 1);
+  std::vector<std::string> texts(static_cast<std::size_t>(gaps + rounding) + 1);
+  for (std::size_t index = 0; index < texts.size(); ++index) {
+    const auto steps = static_cast<double>(index);
+    const double value = factor ? from * std::pow(spacing, steps) : from + steps * spacing;
+    texts[index] = dimension == Dimension::size
+                       ? fmt::format("{:.17g}", value)
+                       : fmt::format("{:.15g}{}", value / in_base_unit("1" + unit), unit);
   }
-
-  /// As a user would type it.
-  [[nodiscard]] std::string text(double value) const {
-    if (dimension_ == Dimension::size) return fmt::format("{:.17g}", value);
-    return fmt::format("{:.15g}{}", value / parse_quantity(dimension_, "1" + unit_), unit_);
-  }
-
- private:
-  [[nodiscard]] double quantity(std::string_view key) const {
-    return range_[key].parsed(
-        [this](std::string_view text) { return parse_quantity(dimension_, text); });
-  }
-
-  void read_spacing() {
-    if (const Section factor = range_["factor"]) {
-      range_["step"].forbid("give a factor or a step, not both");
-      factor_ = factor.real();
-      if (*factor_ <= 1) factor.fail("must be above 1");
-      if (from_ <= 0) range_["from"].fail("must be above zero for a factor to raise it");
-    } else if (range_["step"]) {
-      step_ = quantity("step");
-      if (step_ <= 0) range_["step"].fail("must be above zero");
-    } else if (dimension_ != Dimension::number) {
-      range_.fail("add a factor, as in factor: 2, or a step");
-    }
-  }
-
-  Section range_;
-  Dimension dimension_ = Dimension::number;
-  std::string unit_;
-  double from_ = 0;
-  double to_ = 0;
-  double step_ = 1;
-  std::optional<double> factor_;
-};
+  return texts;
+}
 
 std::vector<ValuePtr> swept_values(const std::string& key, const Section& place,
                                    const ValuePtr& given) {
   if (place.is_scalar()) return {given};
   if (place.is_list()) return given->items;
-  const Range range(key, place);
-  return mapped(range.values(), [&](double value) {
-    return freeze({Value::Kind::scalar, given->origin, range.text(value)});
+  return mapped(range_values(key, place), [&](const std::string& text) {
+    return freeze({Value::Kind::scalar, given->origin, text});
   });
 }
 

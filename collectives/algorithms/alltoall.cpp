@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "collectives/algorithms.hpp"
 #include "collectives/algorithms/arithmetic.hpp"

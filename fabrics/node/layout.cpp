@@ -206,18 +206,13 @@ void NodeLayout::wire_scale_up(std::uint32_t node, Wiring& wiring) const {
   const GpuId base = node * shape_.gpus_per_node;
   std::uint32_t hub = 0;
   for (std::uint32_t index = 0; index < count(Kind::scale_up); ++index) {
-    Edge edge{.cable = {duplex(node, Kind::scale_up, index)}, .link = link(Kind::scale_up)};
-    if (shape_.scale_up == ScaleUp::mesh) {
-      edge.from = base + mesh_pair(index).low;
-      edge.to = base + mesh_pair(index).high;
-    } else {
-      if (index % island_size_ == 0) {
-        hub = wiring.add(fmt::format("node{}/scale_up{}", node, index / island_size_), "scale_up");
-      }
-      edge.from = base + index;
-      edge.to = hub;
+    const bool mesh = shape_.scale_up == ScaleUp::mesh;
+    if (!mesh && index % island_size_ == 0) {
+      hub = wiring.add(fmt::format("node{}/scale_up{}", node, index / island_size_), "scale_up");
     }
-    wiring.edges.push_back(edge);
+    const GpuId from = base + (mesh ? mesh_pair(index).low : index);
+    const std::uint32_t to = mesh ? base + mesh_pair(index).high : hub;
+    wiring.edges.push_back({from, to, {duplex(node, Kind::scale_up, index)}, link(Kind::scale_up)});
   }
 }
 

@@ -36,9 +36,7 @@ class Actors::LiveActor final : public ActorContext {
       try {
         index = all_.hooks_.start(op);
       } catch (const std::exception&) {
-        // The kernel throws it, since the address sanitizer cannot unwind an actor's stack.
-        all_.clock_.call_at(now(),
-                            [error = std::current_exception()] { std::rethrow_exception(error); });
+        throw_from_kernel(std::current_exception());
       }
     });
     if (!index) asleep_->acquire();
@@ -63,6 +61,12 @@ class Actors::LiveActor final : public ActorContext {
   std::optional<std::uint32_t> awaited;
 
  private:
+  /// An exception that left an actor would abort the process, and the address sanitizer cannot
+  /// unwind an actor's stack.
+  void throw_from_kernel(const std::exception_ptr& error) {
+    all_.clock_.call_at(now(), [error] { std::rethrow_exception(error); });
+  }
+
   // The address sanitizer does not know about SimGrid's stacks.
   [[gnu::no_sanitize_address]] void live(const Actor& body) {
     std::exception_ptr error;
@@ -71,10 +75,9 @@ class Actors::LiveActor final : public ActorContext {
     } catch (const std::exception&) {
       error = std::current_exception();
     }
-    // An exception that left an actor would abort the process, so the kernel throws it.
     in_simgrid_kernel([&] {
-      all_.clock_.call_at(now(), [this, &all = all_, error] {
-        if (error) std::rethrow_exception(error);
+      if (error) return throw_from_kernel(error);
+      all_.clock_.call_at(now(), [this, &all = all_] {
         std::erase_if(all.live_, [&](const auto& each) { return each.get() == this; });
         all.hooks_.one_returned();
       });

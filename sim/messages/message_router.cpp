@@ -43,10 +43,8 @@ void MessageRouter::count_flows(std::span<const LinkShare> links, int change) {
 
 std::string MessageRouter::describe(const BoundOp& op, Rank rank) const {
   const GpuId gpu = gpu_of(op, rank);
-  if (!shape_.torus_dims.empty())
-    return fmt::format("rank {} (gpu{})", op.members[rank].number(), gpu);
-  return fmt::format("rank {} (gpu{} in node{})", op.members[rank].number(), gpu,
-                     shape_.node_of(gpu));
+  const auto node = shape_.torus_dims.empty() ? fmt::format(" in node{}", shape_.node_of(gpu)) : "";
+  return fmt::format("rank {} (gpu{}{})", op.members[rank].number(), gpu, node);
 }
 
 }  // namespace fabricsim

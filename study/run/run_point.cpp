@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lists.hpp"
 #include "fabrics/build.hpp"
 #include "study/results/timing.hpp"
 
@@ -64,9 +65,8 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
   const auto simulation_of = [&](const Job& job, Observer* observer = nullptr) {
     return Simulation{fabric, job.workload, job.placement, scenario.model, observer};
   };
-  std::vector<Estimate> estimates;
-  estimates.reserve(jobs.size());
-  for (const Job& job : jobs) estimates.push_back(estimate_run(simulation_of(job), options.engine));
+  const std::vector<Estimate> estimates = mapped(
+      jobs, [&](const Job& job) { return estimate_run(simulation_of(job), options.engine); });
   if (options.reserve) options.reserve(std::ranges::max(estimates, {}, &Estimate::memory).memory);
   const auto try_job = [&](const Job& job, Observer* observer) {
     return attempt(simulation_of(job, observer), options.engine, estimates[&job - jobs.data()]);

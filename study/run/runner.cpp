@@ -77,7 +77,7 @@ class Runner {
     });
     const RunOptions run_options{.engine = options_.engine,
                                  .observer = options_.progress ? &relay : nullptr,
-                                 .reserve = [&link](Bytes memory) { link.reserve(memory); }};
+                                 .reserve = link.reserve};
     Result result;
     Params respelled;
     try {

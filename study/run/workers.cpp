@@ -10,6 +10,8 @@
 #include <poll.h>
 #include <sched.h>
 
+#include "core/child_process.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -17,9 +19,14 @@ namespace {
 enum class WorkerNews : std::uint8_t { reserve, progress, returned };
 
 void serve_tasks(const WorkerPool& pool, const ChildChannel& parent) {
+  const auto reserve = [&](Bytes memory) {
+    parent.send(ChildMessage::of(WorkerNews::reserve, memory));
+    static_cast<void>(parent.receive());
+  };
+  const TaskLink link{
+      reserve, [&](double share) { parent.send(ChildMessage::of(WorkerNews::progress, share)); }};
   while (std::optional<ChildMessage> task = parent.receive()) {
-    parent.send(ChildMessage::of(WorkerNews::returned,
-                                 pool.work(task->take<std::size_t>(), TaskLink(parent))));
+    parent.send(ChildMessage::of(WorkerNews::returned, pool.work(task->take<std::size_t>(), link)));
   }
 }
 
@@ -125,15 +132,6 @@ unsigned available_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return std::max(1U, std::thread::hardware_concurrency());
-}
-
-void TaskLink::reserve(Bytes memory) const {
-  parent_.send(ChildMessage::of(WorkerNews::reserve, memory));
-  static_cast<void>(parent_.receive());
-}
-
-void TaskLink::progress(double share) const {
-  parent_.send(ChildMessage::of(WorkerNews::progress, share));
 }
 
 void WorkerPool::run(std::span<const std::size_t> tasks) const { Dispatcher(*this, tasks).run(); }

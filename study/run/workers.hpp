@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 
-#include "core/child_process.hpp"
 #include "core/errors.hpp"
 #include "core/units.hpp"
 
@@ -16,16 +15,10 @@ namespace fabricsim {
 [[nodiscard]] unsigned available_cores();
 
 /// A task's line to the process that started it.
-class TaskLink {
- public:
-  explicit TaskLink(const ChildChannel& parent) : parent_(parent) {}
-
+struct TaskLink {
   /// Waits until this much memory is not reserved by other tasks, or no other has any.
-  void reserve(Bytes memory) const;
-  void progress(double share) const;
-
- private:
-  const ChildChannel& parent_;
+  std::function<void(Bytes memory)> reserve;
+  std::function<void(double share)> progress;
 };
 
 struct TaskEnd {

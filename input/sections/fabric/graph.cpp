@@ -3,11 +3,6 @@
 #include "input/sections/sections.hpp"
 
 namespace fabricsim {
-namespace {
-
-void finish_graph(const Section& /*fabric*/, FabricSpec& spec) { spec.sized_in_gpus = true; }
-
-}  // namespace
 
 FabricFamily graph_family() {
   using Link = GraphSpec::Link;
@@ -31,7 +26,8 @@ FabricFamily graph_family() {
           {"links", Form::list(link.form()), read_links,
            "The links of a graph; by default like fabric.link"},
       };
-  return {{&graph_type, GraphSpec(), hashing_keys() + keys, false, finish_graph}};
+  const auto finish = [](const Section&, FabricSpec& spec) { spec.sized_in_gpus = true; };
+  return {{&graph_type, GraphSpec(), hashing_keys() + keys, false, finish}};
 }
 
 }  // namespace fabricsim
