@@ -21,7 +21,7 @@ class MonotoneQueue {
   [[nodiscard]] bool empty() const { return occupied_ == 0; }
 
   /// The queue must not be empty.
-  [[nodiscard]] double least_key() const { return least_[std::countr_zero(occupied_)]; }
+  [[nodiscard]] double least_key() const { return least_[first_bucket()]; }
 
   /// A key below the last one popped is raised to it.
   void push(double key, Value value) { place({std::max(floor_, key), value}); }
@@ -35,7 +35,7 @@ class MonotoneQueue {
   template <class Nearing>
   Entry pop(Nearing&& nearing) {
     if ((occupied_ & 1U) == 0) {
-      const std::vector<Entry>& next = buckets_[std::countr_zero(occupied_)];
+      const std::vector<Entry>& next = buckets_[first_bucket()];
       if (next.size() <= 128) {
         for (const Entry& entry : next) nearing(entry.value, next.size());
       }
@@ -53,13 +53,16 @@ class MonotoneQueue {
   /// Empties the queue and accepts any key again.
   void reset() {
     for (; occupied_ != 0; occupied_ &= occupied_ - 1) {
-      buckets_[std::countr_zero(occupied_)].clear();
+      buckets_[first_bucket()].clear();
     }
     popped_ = 0;
     floor_ = 0;
   }
 
  private:
+  /// Of a queue that is not empty. The mask shows GCC 14 that it is in bounds.
+  [[nodiscard]] int first_bucket() const { return std::countr_zero(occupied_) & 63; }
+
   /// Non-negative doubles order as their bits do. An entry's bucket is the highest bit in which it
   /// differs from the floor.
   void place(const Entry& entry) {
@@ -72,7 +75,7 @@ class MonotoneQueue {
   }
 
   void raise_floor() {
-    const int bucket = std::countr_zero(occupied_);
+    const int bucket = first_bucket();
     floor_ = least_[bucket];
     occupied_ &= occupied_ - 1;
     for (const Entry& entry : buckets_[bucket]) place(entry);
