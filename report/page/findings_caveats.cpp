@@ -78,6 +78,15 @@ std::string unlike_work_text(const Grid& grid) {
   return "Some variants do different work, so variants are not ranked against each other.";
 }
 
+std::string doubt_rule_text(const std::vector<Race>& races) {
+  const std::size_t doubtful = std::ranges::count_if(races, &Race::in_doubt);
+  if (doubtful == 0) return "";
+  return fmt::format(
+      "The winner is within doubt in {} of {}: of it and a slower rival, one's range holds the "
+      "other's time, so the model's own error could reverse them.",
+      count_text(doubtful), counted(races.size(), "comparison"));
+}
+
 }  // namespace
 
 std::string missing_points_text(const StoredStudy& stored) {
@@ -100,7 +109,9 @@ Sentences describe_gaps(const StoredStudy& stored) {
 }
 
 Sentences describe_caveats(const Grid& grid, const std::vector<Race>& races) {
-  Sentences texts = {unlike_work_text(grid), unlike_scale_text(grid, races),
+  Sentences texts = {doubt_rule_text(races),
+                     unlike_work_text(grid),
+                     unlike_scale_text(grid, races),
                      races.empty() ? "" : seeds_text(grid),
                      approximate_text(grid.results(), /*training=*/false),
                      approximate_text(grid.results(), /*training=*/true)};

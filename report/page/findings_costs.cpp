@@ -10,6 +10,9 @@ namespace {
 
 Sentences describe_choice(const Grid& grid, const FabricChoice& choice) {
   const auto name = [&](const Offer& offer) { return label_of(grid, offer.fabric); };
+  if (choice.mixed_costs) {
+    return {"No fabric is recommended, since the runs are timed with different costs."};
+  }
   if (choice.undecided > 0) {
     return {fmt::format("No fabric is recommended, since a rival has no time in {} of {}.",
                         count_text(choice.undecided), counted(choice.problems, "comparison"))};
@@ -31,7 +34,8 @@ Sentences describe_choice(const Grid& grid, const FabricChoice& choice) {
   Sentences texts = {fmt::format("The cheapest fabric {} is {}.", within, name(chosen))};
   if (chosen.cost_usd < steadiest.cost_usd) texts[0] += " It " + trade(chosen, steadiest) + ".";
   if (const std::optional<Offer>& next = choice.next_cheaper) {
-    texts.push_back("The best cheaper one, " + name(*next) + ", " + trade(*next, chosen) + ".");
+    texts.push_back("The best cheaper one, " + name(*next) + ", " + trade(*next, chosen) +
+                    (next->in_doubt ? " (within doubt)." : "."));
   }
   return texts;
 }

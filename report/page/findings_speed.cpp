@@ -63,6 +63,14 @@ std::string winners_text(const Grid& grid, const std::vector<Rival>& winners, bo
   return (names.size() > most_named ? counted(names.size(), "rival") : listed(names)) + " tie";
 }
 
+/// " (within doubt)", or " (within doubt at 3 points)"; empty if every lead is clear.
+std::string doubt_text(const std::vector<const Race*>& races) {
+  const std::size_t doubtful = std::ranges::count_if(races, &Race::in_doubt);
+  if (doubtful == 0) return "";
+  if (doubtful == races.size()) return " (within doubt)";
+  return " (within doubt at " + counted(doubtful, "point") + ")";
+}
+
 /// "swing is fastest, at 1.2 ms; ring takes 25% longer".
 std::string race_text(const Grid& grid, const Race& race) {
   const std::vector<Rival> winners = race.winners();
@@ -77,7 +85,7 @@ std::string race_text(const Grid& grid, const Race& race) {
             (ratio < 1.95 ? percent_text(ratio - 1) + " longer"
                           : fmt::format("{:.1f} times as long", ratio));
   }
-  return text;
+  return text + doubt_text({&race});
 }
 
 std::string crossovers_text(const Series& series, bool complete) {
@@ -103,7 +111,7 @@ std::string series_text(const Grid& grid, std::size_t axis, const Series& series
     const std::vector<const Race*>& races = reign.races;
     return winners_text(grid, reign.winners, reign.decided) +
            (races.size() == 1 ? " at " : " from " + level(races.front()) + " to ") +
-           level(races.back());
+           level(races.back()) + doubt_text(races);
   };
   const std::string text = reigns.size() <= most_reigns
                                ? joined(reigns, "; ", reign_text)
@@ -117,7 +125,8 @@ std::string tally_text(const Grid& grid, const Winners& found, std::size_t races
   constexpr std::size_t most_named = 3;
   const std::vector<Wins>& tally = found.tally;
   if (tally[0].races.size() == races) {
-    return winners_text(grid, tally[0].winners, true) + " throughout.";
+    return winners_text(grid, tally[0].winners, true) + " throughout" + doubt_text(tally[0].races) +
+           ".";
   }
   std::string text;
   std::size_t others = 0;
@@ -133,7 +142,7 @@ std::string tally_text(const Grid& grid, const Winners& found, std::size_t races
       text += " of " +
               counted(races - found.undecided, found.undecided > 0 ? "decided point" : "point");
     }
-    text += span_text(grid, mapped(won, &Race::given));
+    text += span_text(grid, mapped(won, &Race::given)) + doubt_text(won);
   }
   if (others > 0) text += "; ties and other rivals take " + count_text(others);
   if (found.undecided > 0)
@@ -180,7 +189,12 @@ Sentences describe_speed(const Grid& grid, const std::vector<Race>& races) {
   if (found.tally.empty()) {
     Sentences texts = describe_times(grid);
     if (found.undecided > 0 && !texts.empty()) {
-      texts.insert(texts.begin(), "No winner can be named while a rival has no time.");
+      const bool by_costs = std::ranges::all_of(
+          races, [](const Race& race) { return race.decided || race.mixed_costs; });
+      texts.insert(texts.begin(),
+                   by_costs
+                       ? "No winner can be named, since the rivals are timed with different costs."
+                       : "No winner can be named while a rival has no time.");
     }
     return texts;
   }

@@ -27,7 +27,19 @@ std::string baseline_note(const RunOutput& output) {
          (unfinished ? "; there is no speed-up or saving where it did not finish" : "");
 }
 
+bool any_median_in_doubt(std::span<const Result> results) {
+  const std::vector<SeedSummary> summaries = summarize_seeds(results);
+  return !summaries.empty() && contests_of_medians(results, summaries).any_in_doubt;
+}
+
 }  // namespace
+
+std::string fastest_mark(const Contests& contests, std::optional<std::size_t> row) {
+  if (!contests.any_fastest) return "";
+  std::string mark = !row || !contests.fastest[*row] ? "" : contests.in_doubt[*row] ? " *?" : " *";
+  mark.resize(contests.any_in_doubt ? 3 : 2, ' ');
+  return mark;
+}
 
 std::vector<std::string> run_legend(const RunOutput& output, const Contests& contests) {
   std::vector<std::string> notes;
@@ -36,9 +48,15 @@ std::vector<std::string> run_legend(const RunOutput& output, const Contests& con
     if (std::ranges::any_of(output.results, has)) notes.emplace_back(note);
   };
   if (contests.any_fastest) notes.push_back(fastest_note(output.results[0].params, contests));
+  if (contests.any_fastest && (contests.any_in_doubt || any_median_in_doubt(output.results))) {
+    notes.emplace_back(
+        "*? within doubt: of it and a slower rival, one's range holds the other's time");
+  }
   if (contests.any_undecided) {
     notes.emplace_back("no * where a rival could not be simulated, since it may be the fastest");
   }
+  note_if_any([](const RunTiming& t) { return t.time_range.has_value(); },
+              "range: meant to hold four real runs in five");
   note_if_any([](const RunTiming& t) { return t.approximate && !t.training; },
               "~ approximate, within model.tolerance; 0 makes it exact");
   note_if_any([](const RunTiming& t) { return t.approximate && t.training; },

@@ -26,6 +26,7 @@ enum class Need {
   step_parts,
   cost,
   busbw,
+  range,
   always
 };
 
@@ -116,7 +117,11 @@ class RunTable {
   static void add_chosen(Field& asked, const Field& chosen) {
     for (std::size_t row = 0; row < asked.cells.size(); ++row) {
       const std::string& name = chosen.cells[row];
-      if (!name.empty() && !same_name(name, asked.cells[row])) asked.cells[row] += ": " + name;
+      if (name.empty()) continue;
+      // What follows an algorithm's own name is its protocol, or what it runs between nodes.
+      const std::size_t end = std::min(name.find_first_of(" /"), name.size());
+      std::string& cell = asked.cells[row];
+      cell += same_name(name.substr(0, end), cell) ? name.substr(end) : ": " + name;
     }
   }
 
@@ -125,6 +130,10 @@ class RunTable {
     add_fact({"algorithm"}, Need::always, "{}", [](const Subject& s) {
       return algorithm_text(with_inter_node(s.algorithm, s.inter_node), s.protocol);
     });
+    if (has_mixed_costs(results_)) {
+      add_fact({"costs"}, Need::always, "{}",
+               [](const Subject& s) { return std::string(name_of(s.costs)); });
+    }
     add_fact({"size", Align::right}, Need::scale, "{}",
              [](const Subject& s) { return s.collective == "training" ? "" : to_text(s.size); });
     add_fact({"ranks", Align::right}, contests_.any_other_scale ? Need::always : Need::scale,
@@ -133,7 +142,7 @@ class RunTable {
 
   [[nodiscard]] std::string time_cell(std::size_t row) {
     const Result& result = results_[row];
-    const std::string mark = !contests_.any_fastest ? "" : contests_.fastest[row] ? " *" : "  ";
+    const std::string mark = fastest_mark(contests_, row);
     if (!result.timing) {
       return fmt::format("{} {}{}", name_of(result.status), footnotes_.mark(result.message), mark);
     }
@@ -144,8 +153,10 @@ class RunTable {
     const auto add = [this](const Column& column, Need need, auto cell) {
       fields_.push_back(part_field(&Result::timing, column, need, cell));
     };
-    fields_.push_back(field({contests_.any_fastest ? "time  " : "time", Align::right}, Need::always,
+    fields_.push_back(field({"time" + fastest_mark(contests_), Align::right}, Need::always,
                             [&](std::size_t row) { return time_cell(row); }));
+    add({"range", Align::right}, Need::range,
+        [](const RunTiming& t) { return range_text(t.time_range); });
     fields_.push_back(field({"note"}, Need::always, [&](std::size_t row) {
       return footnotes_.mark(warnings_of(results_[row], compared_[row]));
     }));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +10,11 @@
 
 // What follows the table of runs.
 namespace fabricsim {
+
+/// What follows a time: " *" or " *?", or as many spaces as other rows need. `row` is unset for the
+/// column's title.
+[[nodiscard]] std::string fastest_mark(const Contests& contests,
+                                       std::optional<std::size_t> row = {});
 
 /// The tables that follow a study of one run: the parts of its step, its reliability, tiers,
 /// phases, ops and candidates.

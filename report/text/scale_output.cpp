@@ -19,6 +19,7 @@ std::vector<std::string> scale_row(const ScalePoint& point, bool is_knee, Footno
   return {grouped(point.gpus),
           grouped(point.dp),
           time_text(point.timing),
+          range_text(point.timing.time_range),
           footnotes.mark(point.warnings),
           grouped(step.tokens_per_s),
           share(step.bubble),
@@ -32,7 +33,7 @@ std::vector<std::string> scale_row(const ScalePoint& point, bool is_knee, Footno
 }
 
 Table scale_table(const ScaleCurve& curve, Footnotes& footnotes) {
-  Table table = table_of({}, {"GPUs", "dp", "step", "note", "tokens/s", "bubble", "serial",
+  Table table = table_of({}, {"GPUs", "dp", "step", "range", "note", "tokens/s", "bubble", "serial",
                               "jitter", "exposed", "interruptions", "goodput", "efficiency", ""});
   for (std::size_t index = 0; index < curve.points.size(); ++index) {
     table.add_row(scale_row(curve.points[index], index == curve.knee, footnotes));

@@ -6,6 +6,7 @@
 
 #include "core/lists.hpp"
 #include "core/names.hpp"
+#include "study/analysis/comparison.hpp"
 #include "study/analysis/fabric_choice.hpp"
 #include "study/analysis/races.hpp"
 
@@ -21,6 +22,10 @@ std::optional<double> saving(double own, double baseline) {
 std::vector<AgainstBaseline> against_baseline(std::span<const Result> results,
                                               const std::string& baseline) {
   std::vector<AgainstBaseline> compared(results.size());
+  if (has_mixed_costs(results)) {
+    const std::vector<bool> mixed = find_contests(results).other_costs;
+    for (std::size_t row = 0; row < results.size(); ++row) compared[row].other_costs = mixed[row];
+  }
   if (baseline.empty()) return compared;
   std::map<std::string, const Result*> bases;
   for (const Result& result : results) {
@@ -32,7 +37,11 @@ std::vector<AgainstBaseline> against_baseline(std::span<const Result> results,
     if (found == bases.end()) continue;
     const Result& base = *found->second;
     if (!own.timing || !own.subject || !base.timing || !base.subject) continue;
-    if (own.timing->time > Duration()) compared[row].speedup = base.timing->time / own.timing->time;
+    if (costs_of(own) != costs_of(base)) {
+      compared[row].other_costs = true;
+    } else if (own.timing->time > Duration()) {
+      compared[row].speedup = base.timing->time / own.timing->time;
+    }
     compared[row].cost_saving = saving(own.subject->cost_usd, base.subject->cost_usd);
     compared[row].power_saving = saving(own.subject->power_w, base.subject->power_w);
     compared[row].other_work = !same_work(own, base);
@@ -61,7 +70,9 @@ std::vector<VariantRatios> variant_ratios(const Grid& grid, const std::string& b
                                         [&](const Entrant& of) { return ratios_of(of).variant; });
     if (base == race.finished.end() || base->time == Duration()) continue;
     for (const Entrant& entrant : race.finished) {
-      if (&entrant == &*base || !same_work(run_of(grid, entrant), run_of(grid, *base))) continue;
+      const Result& own = run_of(grid, entrant);
+      if (&entrant == &*base || !same_work(own, run_of(grid, *base))) continue;
+      if (costs_of(own) != costs_of(run_of(grid, *base))) continue;
       VariantRatios& ratios = ratios_of(entrant);
       ++ratios.compared;
       ratios.time.add(entrant.time / base->time);
@@ -95,6 +106,12 @@ Warnings warnings_of(const Result& result, const AgainstBaseline& compared) {
   if (compared.other_work) {
     warnings.push_back(
         {"other-work", "the baseline does other work, so a speed-up over it would mean nothing"});
+  }
+  if (compared.other_costs) {
+    warnings.push_back(
+        {"other-costs",
+         "only some of the rivals pay the library's costs, so there is no winner, and no speed-up "
+         "between unlike costs; to compare them, set model.costs: library"});
   }
   return warnings;
 }

@@ -18,9 +18,11 @@ struct AgainstBaseline {
   std::optional<double> cost_saving;   ///< A share of the baseline's; negative if it costs more
   std::optional<double> power_saving;  ///< The same
   bool other_work = false;             ///< The two solve different problems, so neither is faster
+  /// It has other costs than the baseline, and then no speed-up, or than a rival.
+  bool other_costs = false;
 };
 
-/// Like `results`. All is unset for a run that did not finish, or whose baseline did not.
+/// Like `results`. The ratios are unset for a run that did not finish, or whose baseline did not.
 [[nodiscard]] std::vector<AgainstBaseline> against_baseline(std::span<const Result> results,
                                                             const std::string& baseline);
 

@@ -9,7 +9,27 @@
 namespace fabricsim {
 namespace {
 
-void mark_fastest(std::span<const Result> results, const Rows& group, Contests& contests) {
+/// Among finished runs of the same work and costs.
+void mark_fastest(std::span<const Result> results, const Rows& rivals, Contests& contests) {
+  const auto timing = [&](std::size_t row) -> const RunTiming& {
+    return results[row].timing.value();
+  };
+  const auto ranks = [&](std::size_t row) {
+    return results[row].subject.value_or(Subject()).ranks;
+  };
+  const std::size_t best = std::ranges::min(rivals, {}, [&](auto row) { return timing(row).time; });
+  bool in_doubt = false;
+  for (const std::size_t row : rivals) {
+    contests.fastest[row] = timing(row).time <= timing(best).time * (1 + 1e-9);
+    in_doubt |= !contests.fastest[row] && within_doubt(timing(best), timing(row));
+    contests.any_other_scale |= ranks(row) != ranks(best);
+  }
+  for (const std::size_t row : rivals) contests.in_doubt[row] = in_doubt && contests.fastest[row];
+  contests.any_fastest = true;
+  contests.any_in_doubt |= in_doubt;
+}
+
+void hold_contest(std::span<const Result> results, const Rows& group, Contests& contests) {
   if (group.size() == 1) return;
   // Variants may change the work itself, and only the same work is compared.
   std::vector<Rows> by_work;
@@ -25,18 +45,12 @@ void mark_fastest(std::span<const Result> results, const Rows& group, Contests& 
   if (by_work.size() > 1) contests.any_other_work = true;
   if (!decided) contests.any_undecided = true;
 
-  const auto time = [&](std::size_t row) { return results[row].timing.value_or(RunTiming()).time; };
-  const auto ranks = [&](std::size_t row) {
-    return results[row].subject.value_or(Subject()).ranks;
-  };
   for (const Rows& rows : by_work) {
-    if (!decided || (rows.size() == 1 && by_work.size() > 1)) continue;
-    contests.any_fastest = true;
-    const Duration least = time(std::ranges::min(rows, {}, time));
-    for (const std::size_t row : rows) {
-      contests.fastest[row] = time(row) <= least * (1 + 1e-9);
-      if (ranks(row) != ranks(rows[0])) contests.any_other_scale = true;
-    }
+    const bool mixed = std::ranges::any_of(
+        rows, [&](auto row) { return costs_of(results[row]) != costs_of(results[rows[0]]); });
+    for (const std::size_t row : rows) contests.other_costs[row] = mixed;
+    if (!decided || mixed || (rows.size() == 1 && by_work.size() > 1)) continue;
+    mark_fastest(results, rows, contests);
   }
 }
 
@@ -66,7 +80,8 @@ std::vector<Rows> rows_by_bottleneck(std::span<const Result> results) {
 }
 
 Contests find_contests(std::span<const Result> results) {
-  Contests contests{.fastest = std::vector<bool>(results.size())};
+  const std::vector<bool> none(results.size());
+  Contests contests{.fastest = none, .in_doubt = none, .other_costs = none};
   const Grid grid(results);
   for (const Factor& factor : grid.factors()) {
     if (factor.contested || factor.is_variant()) contests.choices.push_back(factor.key);
@@ -75,7 +90,7 @@ Contests find_contests(std::span<const Result> results) {
     return values_key(std::accumulate(contests.choices.begin(), contests.choices.end(),
                                       result.params, without_key));
   });
-  for (const auto& group : contests.groups) mark_fastest(results, group, contests);
+  for (const auto& group : contests.groups) hold_contest(results, group, contests);
   return contests;
 }
 
@@ -117,9 +132,18 @@ Contests contests_of_medians(std::span<const Result> results,
     if (!median.timing) continue;
     RunTiming& timing = *median.timing;
     if (timing.training) timing.training->tokens_per_s *= timing.time / summary.median;
+    timing.time_range = range_around(summary.median, median);
     timing.time = summary.median;
   }
   return find_contests(medians);
+}
+
+bool has_mixed_costs(std::span<const Result> results) {
+  const auto any_with = [&](CostModel costs) {
+    return std::ranges::any_of(results,
+                               [&](auto& run) { return run.timing && costs_of(run) == costs; });
+  };
+  return any_with(CostModel::ideal) && any_with(CostModel::library);
 }
 
 }  // namespace fabricsim

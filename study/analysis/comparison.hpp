@@ -24,12 +24,15 @@ using Rows = std::vector<std::size_t>;
 struct Contests {
   std::vector<std::string> choices;  ///< What differs within one: "variant" and swept keys
   std::vector<Rows> groups;          ///< Each row is in one
-  /// Like `results`. False for a run with no rival, or with one whose time is unknown.
+  /// Like `results`. False for a run with no rival, or with one of unknown time or other costs.
   std::vector<bool> fastest;
-  bool any_undecided = false;    ///< Some group has no fastest, for want of a rival's time
-  bool any_other_work = false;   ///< Some group holds runs that are not each other's rivals
-  bool any_other_scale = false;  ///< Some rivals differ in their ranks, as training steps may
+  std::vector<bool> in_doubt;     ///< Likewise: the fastest, by a lead that is within doubt
+  std::vector<bool> other_costs;  ///< Likewise: some rival has other costs
+  bool any_undecided = false;     ///< Some group has no fastest, for want of a rival's time
+  bool any_other_work = false;    ///< Some group holds runs that are not each other's rivals
+  bool any_other_scale = false;   ///< Some rivals differ in their ranks, as training steps may
   bool any_fastest = false;
+  bool any_in_doubt = false;
 };
 
 /// The choices are the variants and the contested factors.
@@ -54,5 +57,8 @@ struct SeedSummary {
 /// One seed can favour either rival, so the medians have contests of their own.
 [[nodiscard]] Contests contests_of_medians(std::span<const Result> results,
                                            const std::vector<SeedSummary>& summaries);
+
+/// Whether some finished runs pay the library's costs and others do not.
+[[nodiscard]] bool has_mixed_costs(std::span<const Result> results);
 
 }  // namespace fabricsim

@@ -25,6 +25,7 @@ void add_offers(const Grid& grid, const std::vector<Race>& races, FabricChoice& 
       const Duration best = race.finished[0].time;
       Offer& offer = offers.try_emplace(entrant.rival, Offer{entrant.rival}).first->second;
       offer.cost_usd += cost_of(grid, entrant) / static_cast<double>(races.size());
+      offer.in_doubt &= within_doubt(race.finished[0], entrant);
       if (best > Duration()) offer.slowdown = std::max(offer.slowdown, entrant.time / best - 1);
     }
   }
@@ -68,6 +69,7 @@ FabricChoice choose_fabric(const Grid& grid, double within) {
   std::erase_if(races, [](const Race& race) { return race.decided && race.finished.empty(); });
   choice.problems = races.size();
   choice.undecided = std::ranges::count(races, false, &Race::decided);
+  choice.mixed_costs = std::ranges::any_of(races, &Race::mixed_costs);
   if (choice.undecided > 0) return choice;
 
   add_offers(grid, races, choice);

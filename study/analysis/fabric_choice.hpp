@@ -11,8 +11,9 @@ namespace fabricsim {
 /// A fabric over all of a study's problems and placements, each with its best software.
 struct Offer {
   Rival fabric;
-  double cost_usd = 0;  ///< The mean over the problems, which may differ in scale
-  double slowdown = 0;  ///< At worst, against the fastest fabric: 0.1 for a tenth longer
+  double cost_usd = 0;   ///< The mean over the problems, which may differ in scale
+  double slowdown = 0;   ///< At worst, against the fastest fabric: 0.1 for a tenth longer
+  bool in_doubt = true;  ///< The fastest fabric's lead over it is within doubt at every problem
 };
 
 /// Which fabric to buy. While any problem is undecided there are no offers.
@@ -20,6 +21,7 @@ struct FabricChoice {
   double within = 0;  ///< The slowdown that a cheaper fabric is allowed
   std::size_t problems = 0;
   std::size_t undecided = 0;
+  bool mixed_costs = false;      ///< Some problem is undecided for that reason
   std::vector<Offer> offers;     ///< Of the fabrics that finish every problem, cheapest first
   std::vector<Rival> ruled_out;  ///< The others
 

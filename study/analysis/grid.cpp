@@ -162,4 +162,10 @@ Position Grid::only(Position position, const FactorFilter& kept) const {
   return position;
 }
 
+std::optional<TimeRange> range_around(Duration time, const Result& run) {
+  if (!run.timing || !run.timing->time_range || run.timing->time == Duration()) return std::nullopt;
+  const double scale = time / run.timing->time;
+  return TimeRange{run.timing->time_range->low * scale, run.timing->time_range->high * scale};
+}
+
 }  // namespace fabricsim

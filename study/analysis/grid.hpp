@@ -77,4 +77,20 @@ class Grid {
 /// training step is the same problem on any number of GPUs, and a collective is not.
 [[nodiscard]] bool same_work(const Result& a, const Result& b);
 
+[[nodiscard]] inline CostModel costs_of(const Result& result) {
+  return result.subject ? result.subject->costs : CostModel::ideal;
+}
+
+/// Whether either's range holds the other's time. Rivals share part of their error, so it is not
+/// enough that their ranges overlap: that would take one at its slowest and the other at its
+/// fastest.
+template <class Timed>
+[[nodiscard]] bool within_doubt(const Timed& faster, const Timed& slower) {
+  return (faster.time_range && slower.time <= faster.time_range->high) ||
+         (slower.time_range && slower.time_range->low <= faster.time);
+}
+
+/// The run's range, moved to another `time`: a median over seeds, or a candidate's.
+[[nodiscard]] std::optional<TimeRange> range_around(Duration time, const Result& run);
+
 }  // namespace fabricsim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -40,6 +41,9 @@ class RaceBuilder {
 
   void enter(const Position& point, Entrant entrant) {
     const Position tuning = grid_.only(point, [](const Factor& of) { return !of.is_seed(); });
+    if (entrant.standing == Standing::finished) {
+      costs_[grid_.only(point, given_)].insert(costs_of(run_of(grid_, entrant)));
+    }
     std::vector<Entrant>& seeds = entries_[grid_.only(point, given_)][entrant.rival][tuning];
     seeds.push_back(std::move(entrant));
   }
@@ -48,9 +52,12 @@ class RaceBuilder {
     std::vector<Race> races;
     for (const auto& [given, rivals] : entries_) {
       Race race{given};
+      race.mixed_costs = costs_.contains(given) && costs_.at(given).size() > 1;
+      race.decided = !race.mixed_costs;
       for (const auto& [rival, tunings] : rivals) {
-        const Entrant best = best_entrant(
+        Entrant best = best_entrant(
             mapped(tunings, [](const auto& tuning) { return median_entrant(tuning.second); }));
+        if (best.row) best.time_range = range_around(best.time, run_of(grid_, best));
         (best.standing == Standing::finished ? race.finished : race.unfinished).push_back(best);
         if (best.standing == Standing::unknown) race.decided = false;
       }
@@ -68,6 +75,7 @@ class RaceBuilder {
   FactorFilter given_;
   /// By problem, rival and tuning: an entrant for each seed.
   std::map<Position, std::map<Rival, std::map<Position, std::vector<Entrant>>>> entries_;
+  std::map<Position, std::set<CostModel>> costs_;  ///< By problem, of the finished runs
 };
 
 std::vector<Race> algorithm_races(const Grid& grid, const FactorFilter& given) {
@@ -106,6 +114,12 @@ std::vector<Rival> Race::winners() const {
   }
   std::sort(rivals.begin(), rivals.end());
   return rivals;
+}
+
+bool Race::in_doubt() const {
+  const std::size_t won = winners().size();
+  const auto is_near = [&](const Entrant& loser) { return within_doubt(finished[0], loser); };
+  return won > 0 && std::ranges::any_of(std::span(finished).subspan(won), is_near);
 }
 
 const Entrant* Race::find(const Rival& rival) const {

@@ -38,6 +38,7 @@ struct Entrant {
   Duration time;  ///< The median over seeds, all of which must finish
   /// Of a run with about that time, or one that did not finish. Unset for a missing point.
   std::optional<std::size_t> row;
+  std::optional<TimeRange> time_range;
 };
 
 /// The ways in which a study set out to solve one problem.
@@ -45,11 +46,15 @@ struct Race {
   Position given;
   std::vector<Entrant> finished;  ///< Fastest first
   std::vector<Entrant> unfinished;
-  /// No result still to come could change its order, and all that finished did the same work.
+  /// No result still to come could change its order, and all that finished did the same work under
+  /// the same costs.
   bool decided = true;
+  bool mixed_costs = false;
 
   /// The fastest and those that tie with it, sorted. Empty unless it is decided.
   [[nodiscard]] std::vector<Rival> winners() const;
+  /// Whether it has winners, whose lead over some loser is within doubt.
+  [[nodiscard]] bool in_doubt() const;
   /// Null if it did not finish.
   [[nodiscard]] const Entrant* find(const Rival& rival) const;
 };
