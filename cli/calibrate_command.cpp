@@ -6,6 +6,7 @@
 #include "core/files.hpp"
 #include "validate/calibration.hpp"
 #include "validate/case_output.hpp"
+#include "validate/plausibility.hpp"
 
 namespace fabricsim {
 namespace {
@@ -15,14 +16,6 @@ struct CalibrateArguments {
   MeasurementArguments measurements;
   std::string out;
 };
-
-void warn_of_poor_fit(Case& fitted) {
-  constexpr double poor_median_error = 0.25;
-  if (fitted.errors().median <= poor_median_error) return;
-  fitted.warnings.push_back(
-      {"poor-fit", fitted.source + ": the profile does not explain " + fitted.name +
-                       "; the run may have been disturbed, or the scenario may not describe it"});
-}
 
 ExitStatus run_calibration(const CalibrateArguments& arguments) {
   refuse_to_overwrite("--out", arguments.out, arguments.measurements.files);
@@ -39,7 +32,7 @@ ExitStatus run_calibration(const CalibrateArguments& arguments) {
   for (const Measurement& table : found.tables) {
     cases.push_back(compare(testbed, table, calibration.profile, !calibration.library_fitted));
     cases.back().used_in_fit = true;
-    warn_of_poor_fit(cases.back());
+    add_warnings(cases.back().warnings, unexplained_by_fit(cases.back()));
   }
   arguments.measurements.log_warnings(cases, calibration.warnings);
   write_file(arguments.out, profile_text(calibration, cases));

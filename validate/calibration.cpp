@@ -9,6 +9,7 @@
 #include "collectives/algorithms.hpp"
 #include "input/formats/formats.hpp"
 #include "validate/library_fit.hpp"
+#include "validate/plausibility.hpp"
 
 namespace fabricsim {
 namespace {
@@ -175,20 +176,6 @@ class Calibrator {
   std::vector<const Measurement*> collectives_;
 };
 
-void warn_of_slow_links(Calibration& calibration) {
-  constexpr double least_usual_efficiency = 0.4;
-  for (const Parameter& parameter : parameters_of(calibration.profile.costs)) {
-    if (parameter.kind != Parameter::Kind::share || !parameter.key.starts_with("links.")) continue;
-    if (parameter.value() >= least_usual_efficiency) continue;
-    calibration.warnings.push_back(
-        {"slow-link",
-         fmt::format(
-             "{} is only {}: the scenario may overstate the links, or the run took a slower "
-             "path",
-             parameter.key, parameter.text())});
-  }
-}
-
 }  // namespace
 
 Calibration calibrate(Testbed& testbed, const std::vector<Measurement>& tables) {
@@ -203,7 +190,9 @@ Calibration calibrate(Testbed& testbed, const std::vector<Measurement>& tables) 
   }
   calibration.profile.has_library = calibration.library_fitted;
   calibration.profile.measured_tiers.emplace(tiers.begin(), tiers.end());
-  warn_of_slow_links(calibration);
+  const bool scale_up = static_cast<bool>(testbed.root()["node"]["scale_up"]);
+  add_warnings(calibration.warnings,
+               implausible_costs(calibration.profile.costs, calibration.fitted, scale_up));
   return calibration;
 }
 
