@@ -55,7 +55,7 @@ void Command::option(const std::string& name, int& target, int least, int most,
 
 void Command::option(const std::string& name, std::vector<std::string>& target,
                      const std::string& help, int values) {
-  if (!name.starts_with('-')) {
+  if (!name.starts_with('-') || values == all_values) {
     app_->add_option(name, target, help);
     return;
   }

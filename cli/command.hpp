@@ -26,6 +26,8 @@ class Command {
   void required(const std::string& name, std::vector<std::string>& target, const std::string& help);
   void option(const std::string& name, std::string& target, const std::string& help);
   void option(const std::string& name, int& target, int least, int most, const std::string& help);
+  /// As `values`: all up to the next option.
+  static constexpr int all_values = 0;
   /// Repeatable; each use takes `values` values. A positional one takes all that are left.
   void option(const std::string& name, std::vector<std::string>& target, const std::string& help,
               int values = 1);

@@ -45,7 +45,7 @@ std::vector<Value> value_for_each_file(const std::string& flag, std::string_view
 
 }  // namespace
 
-void MeasurementArguments::declare_options(Command& command) {
+void MeasurementArguments::declare_hints(Command& command) {
   command.option(
       "--nodes", nodes,
       "The nodes of a log that does not list its ranks; 1,2,8 gives a count for each file");
@@ -54,10 +54,20 @@ void MeasurementArguments::declare_options(Command& command) {
       "The GPUs that such a log used in each, likewise; by default the most that its busbw allows");
   command.option("--collective", collective,
                  "The collective of a log that does not name it, likewise");
+}
+
+void MeasurementArguments::declare_options(Command& command) {
+  declare_hints(command);
   command.choice("--format", format, {"table", "json"}, "How to print the errors");
 }
 
-Measurements MeasurementArguments::load(Testbed& testbed) const {
+void MeasurementArguments::declare_for_page(Command& command) {
+  command.option("--measured", files, "Logs of nccl-tests to draw over the page's curves",
+                 Command::all_values);
+  declare_hints(command);
+}
+
+Measurements MeasurementArguments::read(std::uint32_t node_gpus) const {
   const auto hosts = value_for_each_file("--nodes", nodes, files.size(), parse_count_flag);
   const auto gpus =
       value_for_each_file("--gpus-per-node", gpus_per_node, files.size(), parse_count_flag);
@@ -65,20 +75,40 @@ Measurements MeasurementArguments::load(Testbed& testbed) const {
       value_for_each_file("--collective", collective, files.size(), parse_collective_flag);
   std::vector<LogFile> logs;
   for (std::size_t at = 0; at < files.size(); ++at) {
-    logs.push_back({files[at], {hosts[at], gpus[at], collectives[at], testbed.gpus_per_node()}});
+    logs.push_back({files[at], {hosts[at], gpus[at], collectives[at], node_gpus}});
   }
-  Measurements found = load_measurements(logs);
-  for (Measurement& table : found.tables) {
-    testbed.check(table);
-    add_warnings(table.warnings, find_impossible(testbed, table));
-  }
+  return load_measurements(logs);
+}
+
+Measurements MeasurementArguments::load(Testbed& testbed) const {
+  Measurements found = read(testbed.gpus_per_node());
+  check_tables(testbed, found.tables);
   return found;
+}
+
+Measurements MeasurementArguments::read_for_page(const Study& study) const {
+  if (!files.empty()) return read(gpus_of_node(study));
+  if (has_hints()) throw InputError("--nodes, --gpus-per-node and --collective need --measured");
+  return {};
 }
 
 void MeasurementArguments::log_warnings(std::span<const Case> cases,
                                         const Warnings& general) const {
   if (format == "table" && isatty(STDOUT_FILENO) != 0) return;
   for (const Warning& warning : all_warnings(cases, general)) {
+    spdlog::warn("{}", printable(warning.message));
+  }
+}
+
+void check_tables(Testbed& testbed, std::vector<Measurement>& tables) {
+  for (Measurement& table : tables) {
+    testbed.check(table);
+    add_warnings(table.warnings, find_impossible(testbed, table));
+  }
+}
+
+void show_measurements(const Measurements& found, std::span<StoredStudy> studies) {
+  for (const Warning& warning : attach_measurements(found, studies)) {
     spdlog::warn("{}", printable(warning.message));
   }
 }

@@ -81,6 +81,7 @@ ExitStatus status_of(const Study& study, const StudyRun& run) {
 
 ExitStatus run_scenario(const RunArguments& arguments) {
   const Study study = arguments.scenario.load();
+  const Measurements measured = arguments.extras.read_logs(study);
   const StudyRun run = run_with_progress(study, arguments);
   if (run.progress.reused > 0) {
     spdlog::info("reused {} of {} from {}", grouped(static_cast<double>(run.progress.reused)),
@@ -95,7 +96,7 @@ ExitStatus run_scenario(const RunArguments& arguments) {
     end_by_stop_signal();
   }
   print_results(study, run, arguments.format);
-  arguments.extras.write(study, engine_named(arguments.engine), run);
+  arguments.extras.write(study, engine_named(arguments.engine), run, measured);
   return status_of(study, run);
 }
 

@@ -77,6 +77,7 @@ std::vector<std::size_t> points_not_run(const Study& study, const std::vector<Re
 void RunExtras::declare(Command& command) {
   command.option("--report", report_, "Also write the results as one self-contained HTML page");
   command.option("--trace", trace_, "Write the timeline of a single run, as JSON for Perfetto");
+  logs_.declare_for_page(command);
 }
 
 void RunExtras::prepare(const Study& study, StudyOptions& options) const {
@@ -95,7 +96,17 @@ void RunExtras::prepare(const Study& study, StudyOptions& options) const {
   };
 }
 
-void RunExtras::write(const Study& study, Engine engine, const StudyRun& run) const {
+Measurements RunExtras::read_logs(const Study& study) const {
+  if (report_.empty() && !logs_.files.empty()) {
+    throw InputError("--measured draws logs in a page", "add --report FILE.html");
+  }
+  refuse_to_overwrite("--report", report_, logs_.files);
+  refuse_to_overwrite("--trace", trace_, logs_.files);
+  return logs_.read_for_page(study);
+}
+
+void RunExtras::write(const Study& study, Engine engine, const StudyRun& run,
+                      const Measurements& measured) const {
   if (!trace_.empty() && !run.results.empty()) {
     if (run.results[0].status != Status::ok) {
       spdlog::warn("no trace was written, since the run did not finish");
@@ -106,9 +117,10 @@ void RunExtras::write(const Study& study, Engine engine, const StudyRun& run) co
     }
   }
   if (report_.empty()) return;
-  write_file(report_,
-             report_page({.studies = {{study, std::string(program_version()), engine, run.results,
-                                       points_not_run(study, run.results)}}}));
+  PageContent content{.studies = {{study, std::string(program_version()), engine, run.results,
+                                   points_not_run(study, run.results)}}};
+  show_measurements(measured, content.studies);
+  write_file(report_, report_page(content));
 }
 
 }  // namespace fabricsim

@@ -16,6 +16,8 @@ namespace {
 /// All-gather and all-to-all round their sizes down to a multiple of the ranks.
 constexpr Bytes nearly_1gib = 0.999 * 1_GiB;
 
+}  // namespace
+
 std::string title_of(const Measurement& table) {
   if (table.timed != Timed::collective) {
     return fmt::format("{} {}", table.subject(), table.hosts > 1 ? "between nodes" : "in a node");
@@ -23,8 +25,6 @@ std::string title_of(const Measurement& table) {
   return fmt::format("{} on {} x {} GPUs", table.subject(), grouped(table.hosts),
                      table.gpus_per_host);
 }
-
-}  // namespace
 
 ErrorSummary Case::errors() const { return pooled_errors({this, 1}); }
 

@@ -76,6 +76,9 @@ struct Case {
 [[nodiscard]] Case compare(Testbed& testbed, const Measurement& table, const Profile& profile,
                            bool use_named);
 
+/// "allreduce on 2 x 8 GPUs".
+[[nodiscard]] std::string title_of(const Measurement& table);
+
 /// Tells a table from any other, whatever its file is called.
 [[nodiscard]] std::string fingerprint(const Measurement& table);
 

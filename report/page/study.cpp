@@ -42,6 +42,8 @@ PageJson factor_json(const Factor& factor) {
 PageJson race_json(const Grid& grid, const Race& race) {
   PageJson json = {{"given", race.given},
                    {"decided", race.decided},
+                   {"mixedCosts", race.mixed_costs},
+                   {"inDoubt", race.in_doubt()},
                    {"winners", labels_of(grid, race.winners())},
                    {"entrants", PageJson::array()},
                    {"unfinished", PageJson::array()}};
@@ -116,6 +118,13 @@ class SharedValues {
   std::map<std::string, std::size_t> index_of_;
 };
 
+PageJson measured_json(const MeasuredCurve& curve) {
+  const auto sample = [](const auto& of) {
+    return std::pair(of.first.count(), of.second.seconds());
+  };
+  return {{"file", curve.file}, {"rows", curve.rows}, {"samples", mapped(curve.samples, sample)}};
+}
+
 PageJson run_page_data(const Result& result, const AgainstBaseline& compared) {
   PageJson run = compared_json(result, compared);
   for (const char* unused : {"variant", "params", "bottleneck", "unfitted", "seed", "group_size",
@@ -167,7 +176,12 @@ std::string study_page_data(const StoredStudy& stored) {
                       ", whose results and warnings may differ from this version's. Run the study "
                       "again to check them.");
   }
+  for (const auto& [code, message] : stored.measured.warnings) {
+    caveats.push_back(fmt::format("Warning {}: {}", code, message));
+  }
   PageJson study = source_json(stored);
+  study["logs"] = mapped(stored.measured.curves, measured_json);
+  study["sizeSlack"] = size_slack;
   study["findings"] = {{"speed", describe_speed(grid, races)},
                        {"cost", describe_costs(grid, choice, stored.study.baseline())},
                        {"bottleneck", describe_limits(grid, races)},

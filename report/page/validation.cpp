@@ -1,3 +1,6 @@
+#include <array>
+#include <vector>
+
 #include <nlohmann/json.hpp>
 
 #include "core/errors.hpp"
@@ -14,6 +17,7 @@ PageJson page_point(const PageJson& point) {
                    {"error", point.at("error").get<double>()},
                    {"label", point.value("label", "")}};
   if (point.contains("size_bytes")) kept["size"] = point["size_bytes"].get<double>();
+  if (point.contains("range")) kept["range"] = point["range"].get<std::array<double, 2>>();
   return kept;
 }
 
@@ -32,10 +36,26 @@ PageJson page_case(const PageJson& compared) {
           {"kind", compared.at("kind").get<std::string>()},
           {"usedInFit", compared.at("used_in_fit").get<bool>()},
           {"unit", compared.at("unit").get<std::string>()},
-          {"medianError", compared.at("median_error").get<double>()},
-          {"worstError", compared.at("worst_error").get<double>()},
           {"warnings", page_warnings(compared)},
           {"points", mapped(compared.at("points"), page_point)}};
+}
+
+/// `cases` are those of the best, whose points it must predict too.
+PageJson page_hypothesis(const PageJson& each, const std::vector<PageJson>& cases) {
+  PageJson kept = {{"label", each.at("label").get<std::string>()},
+                   {"plausible", each.at("plausible").get<bool>()}};
+  if (each.contains("message")) {
+    kept["message"] = each["message"].get<std::string>();
+    return kept;
+  }
+  kept["misfit"] = each.at("misfit").get<double>();
+  kept["seeds"] = each.value("seeds", PageJson::array()).size();
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    for (std::size_t point = 0; point < cases[index]["points"].size(); ++point) {
+      kept["predicted"][index].push_back(each.at("predicted").at(index).at(point).get<double>());
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -56,7 +76,13 @@ PageJson validation_page_data(const ValidationText& validation) {
     }
     const auto cases = mapped(json.at("cases"), page_case);
     if (cases.empty()) throw InputError(refusal + "it has no cases");
-    return {{"name", validation.name}, {"warnings", page_warnings(json)}, {"cases", cases}};
+    return {{"name", validation.name},
+            {"warnings", page_warnings(json)},
+            {"cases", cases},
+            {"verdict", json.value("verdict", "")},
+            {"ranking", mapped(json.value("ranking", PageJson::array()), [&](const PageJson& each) {
+               return page_hypothesis(each, cases);
+             })}};
   } catch (const PageJson::exception& error) {
     const std::string_view cause = error.what();  // After the library's own code, in brackets
     throw InputError(refusal + printable(cause.substr(cause.find(' ') + 1, 200)));

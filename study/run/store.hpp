@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/simulate.hpp"
+#include "study/results/measured.hpp"
 #include "study/results/result.hpp"
 #include "study/study.hpp"
 
@@ -40,6 +41,7 @@ struct StoredStudy {
   Engine engine = Engine::fast;
   std::vector<Result> results;       ///< By rising index
   std::vector<std::size_t> missing;  ///< The indices of the points with no result
+  MeasuredCurves measured;           ///< To show with the results; not stored
 };
 
 /// One entry for each study: folders that hold parts of the same one are joined.

@@ -42,7 +42,8 @@ function costNote(study, problem, held, named) {
     study.heldText(held),
     seeds && `Times are medians of ${counted(seeds.levels.length, "seed")}.`,
     problem.decided ? "Nothing is both cheaper and faster than a design on the front." :
-      "There is no front while a design has no time.",
+      problem.mixedCosts ? "There is no front, since the runs are timed with different costs." :
+        "There is no front while a design has no time.",
     "chosen" in problem && held.length && "The choice keeps up at every other point too.",
     absent.length && `Not shown: ${absent.join(", ")}${unlisted ? ` and ${unlisted} more` : ""}.`,
     named < problem.entrants.length && `${named} of ${problem.entrants.length} points are named.`,

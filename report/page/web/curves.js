@@ -1,16 +1,19 @@
 // Time, and bus bandwidth or tokens a second, against one factor.
 /* exported curvesView */
 /* global Figure, linearAxis, logAxis, valueAxis, seriesStyle, picker, groupBy, formatTime,
-   formatRate, formatCount, counted, algorithmText */
+   formatRate, formatCount, counted, algorithmText, formatRange, paintRanges, RANGE_NOTE,
+   formatBytes, measuredSeries */
 
 const MOST_LINES = 16;
 
+/** `of` gives a run's figure or, from another time and size, what it would then be. */
 const TIME = {id: "time", title: "Time", format: formatTime, logarithmic: true,
-  of: (run) => run.time_s};
-const BUS_BANDWIDTH =
-  {id: "busbw", title: "Bus bandwidth", format: formatRate, of: (run) => run.busbw_bytes_per_s};
+  of: (run, time = run.time_s) => time};
+const BUS_BANDWIDTH = {id: "busbw", title: "Bus bandwidth", format: formatRate,
+  of: (run, time = run.time_s, size = run.size_bytes) =>
+    run.busbw_bytes_per_s && run.busbw_bytes_per_s * run.time_s / time * size / run.size_bytes};
 const TOKEN_RATE = {id: "tokens", title: "Tokens a second", format: formatCount,
-  of: (run) => run.training.tokens_per_s};
+  of: (run, time = run.time_s) => run.training.tokens_per_s * run.time_s / time};
 
 function defaultAcross(study) {
   if (study.axis !== undefined) return study.axis;
@@ -41,7 +44,9 @@ function triedRuns(run) {
     inter_node: tried.inter_node,
     protocol: tried.protocol,
     time_s: tried.time_s,
-    busbw_bytes_per_s: run.busbw_bytes_per_s * run.time_s / tried.time_s,
+    time_range_s:
+      run.time_range_s && run.time_range_s.map((end) => end * tried.time_s / run.time_s),
+    busbw_bytes_per_s: BUS_BANDWIDTH.of(run, tried.time_s),
   }));
 }
 
@@ -74,6 +79,19 @@ function linesOf(study, runs, split) {
     .map((label) => [label, found.get(label) || []]);
 }
 
+/** A line breaks at a null. */
+function pointOf(measure, run) {
+  if (!run) return {y: null};
+  const ends = run.time_range_s;
+  return {y: measure.of(run), run, range: ends && ends.map((time) => measure.of(run, time))};
+}
+
+function hoverText(study, measure, across, {y, run, range: ends, file, size}, label) {
+  if (file) return `${file}, ${formatBytes(size)}: ${measure.format(y)} measured`;
+  return run && [label, study.label(run.at, [across])].filter(Boolean).join(", ") +
+    `: ${measure.format(y)}${ends ? ` (${formatRange(ends, measure.format)})` : ""}`;
+}
+
 function plotCurves(figure, study, measure, across, split) {
   const factor = study.factors[across];
   const byName = scaleOf(factor) === "category";
@@ -85,25 +103,28 @@ function plotCurves(figure, study, measure, across, split) {
     const byLevel = new Map(members.map((run) => [run.at[across], run]));
     return {
       label,
-      // A line breaks at a null.
       data: factor.levels.map((level, at) => ({x: byName ? level.text : level.number,
-        y: byLevel.has(at) ? measure.of(byLevel.get(at)) : null, run: byLevel.get(at)})),
+        ...pointOf(measure, byLevel.get(at))})),
       maxBarThickness: 70,
       ...seriesStyle(study.rivals.includes(label) ? study.rivals.indexOf(label) : index),
       ...members.length === factor.levels.length && members.length > 60 && {pointRadius: 0},
     };
   });
+  const dots = measuredSeries(study, measure, datasets, !byName && factor.key === "workload.size");
+  datasets.push(...dots);
   const shown = lines.flatMap(([, members]) => members);
   const gaps = lines.length * factor.levels.length - shown.length;
   figure.describe(`${measure.title} against ${factor.key}`, study.heldText(held) +
     (all.length > lines.length ? ` The first ${lines.length} of ${all.length} lines.` : "") +
+    (shown.some((run) => run.time_range_s) ? ` ${RANGE_NOTE}` : "") +
+    (study.logs.length > 0 && dots.length === 0 ? " No log matches these runs." : "") +
     (gaps > 0 ? ` Gaps are left for ${counted(gaps, "point")} with no time.` : ""),
   split.tried ? runs : shown);
   const labels = byName ? factor.levels.map((level) => level.text) : undefined;
   figure.plot(factor.numeric ? "line" : "bar", {labels, datasets}, {
-    scales: {x: acrossAxis(factor), y: valueAxis(measure, shown.map(measure.of))},
-    hover: ({raw, dataset}) => raw.run && [dataset.label, study.label(raw.run.at, [across])]
-      .filter(Boolean).join(", ") + `: ${measure.format(raw.y)}`,
+    scales: {x: acrossAxis(factor), y: valueAxis(measure, datasets)},
+    overlay: paintRanges,
+    hover: ({raw, dataset}) => hoverText(study, measure, across, raw, dataset.label),
     onPick: ({run}) => run && study.select(run.at),
   });
 }

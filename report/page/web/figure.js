@@ -133,9 +133,11 @@ function logAxis(title, format, values) {
   });
 }
 
-/** Logarithmic if `shown` may be so and its `values` range widely. */
-function valueAxis(shown, values) {
-  const [least, most] = extent(values);
+/** Holds the points and their ranges. Logarithmic if `shown` may be so and they spread widely. */
+function valueAxis(shown, datasets) {
+  const [least, most] = extent(datasets.flatMap(({data}) => data)
+    .flatMap(({y, range: ends}) => y === null ? [] : [y, ...ends || []]));
   const wide = shown.logarithmic && least > 0 && most > 30 * least;
-  return (wide ? logAxis : linearAxis)(shown.title, shown.format);
+  return {...(wide ? logAxis : linearAxis)(shown.title, shown.format),
+    suggestedMin: least, suggestedMax: most};
 }

@@ -1,6 +1,6 @@
 // Numbers as text, with their units.
 /* exported formatCount, formatBytes, formatTime, formatRate, formatBitRate, formatPercent,
-   formatChange, formatCost, formatPower, formatRatio, counted */
+   formatChange, formatCost, formatPower, formatRatio, formatRange, counted */
 
 /** Made once, since making one takes far longer than using it. */
 const GROUPED = new Intl.NumberFormat("en-US", {maximumFractionDigits: 6});
@@ -31,6 +31,12 @@ function formatBytes(bytes) {
 function formatTime(seconds) {
   if (seconds === 0) return "0";
   return inBestUnit(seconds, [[1e-9, "ns"], [1e-6, "µs"], [1e-3, "ms"], [1, "s"], [3600, "h"]]);
+}
+
+/** The two ends in either order, to three digits: "38.1 µs to 61 µs". */
+function formatRange(ends, format = formatTime) {
+  return [...ends].sort((a, b) => a - b).map((end) => format(Number(end.toPrecision(3))))
+    .join(" to ");
 }
 
 function formatRate(bytesPerSecond) {

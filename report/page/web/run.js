@@ -1,7 +1,7 @@
 // The selected run: its figures, and where its time and bytes go.
 /* exported runSummaryView, loadsView, timelineView, algorithmText, limitText */
 /* global figureOfRun, PALETTE, html, linearAxis, formatTime, formatRate, formatBytes, formatCost,
-   formatPower, formatCount, formatPercent, formatRatio, counted */
+   formatPower, formatCount, formatPercent, formatRatio, formatRange, counted */
 
 function algorithmText(run) {
   return (run.algorithm || "") + (run.inter_node ? `/${run.inter_node}` : "") +
@@ -25,6 +25,8 @@ function runFigures(study, run) {
   return [
     [run.training ? "Step time" : "Time",
       (run.method === "approximate" ? "≈ " : "") + formatTime(run.time_s)],
+    ["Range", run.time_range_s && formatRange(run.time_range_s)],
+    ["Measured", study.samplesOf(run).map(({sample: [, time]}) => formatTime(time)).join(", ")],
     ["Tokens a second", run.training && formatCount(run.training.tokens_per_s)],
     ["Bus bandwidth", run.busbw_bytes_per_s > 0 && formatRate(run.busbw_bytes_per_s)],
     [`Speed-up over ${study.baseline}`, run.speedup && formatRatio(run.speedup)],
@@ -32,6 +34,7 @@ function runFigures(study, run) {
     ["Work",
       `${run.collective}, ${run.training ? run.training.model : formatBytes(run.size_bytes)}`],
     ["Algorithm", !run.training && algorithmText(run)],
+    ["Costs", run.costs],
     ["Ranks", formatCount(run.ranks)],
     ["Network cost", formatCost(run.cost_usd)],
     ["Network power", formatPower(run.power_w)],

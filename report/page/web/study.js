@@ -8,6 +8,8 @@ class Study {
   constructor({study, runs}) {
     Object.assign(this, study);
     this.runs = runs;
+    runs.forEach((run) => { run.logs = []; });
+    this.logs.forEach((log) => log.rows.forEach((row) => runs[row].logs.push(log)));
     this.byPosition = new Map(runs.map((run) => [run.at.join(), run]));
     this.finished = runs.filter((run) => run.status === "ok");
     this.isTraining = this.finished.length > 0 && this.finished.every((run) => run.training);
@@ -54,6 +56,13 @@ class Study {
 
   agreesWithSelection(position, factors) {
     return factors.every((factor) => position[factor] === this.position[factor]);
+  }
+
+  /** What the logs that `run` predicts measured, at its size or at `allSizes`. */
+  samplesOf(run, allSizes) {
+    return run.logs.flatMap(({file, samples}) => samples.map((sample) => ({file, sample})))
+      .filter(({sample: [size]}) =>
+        allSizes || Math.abs(size - run.size_bytes) <= this.sizeSlack * run.size_bytes);
   }
 
   get provenance() {

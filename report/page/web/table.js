@@ -1,7 +1,7 @@
 // Every run, sortable and searchable, a page at a time.
 /* exported tableView */
 /* global html, algorithmText, limitText, counted, formatTime, formatRate, formatCost, formatPower,
-   formatRatio, formatPercent, formatCount, formatBytes */
+   formatRatio, formatPercent, formatCount, formatBytes, formatRange */
 
 const ROWS_PER_PAGE = 25;
 
@@ -25,10 +25,13 @@ function tableColumns(study) {
       number("size", (run) => run.size_bytes, formatBytes),
     (!swept("workload.algorithm") || study.runs.some((run) => run.candidates || run.protocol)) &&
       !study.isTraining && words("algorithm", (run) => algorithmText(run) || undefined),
+    !swept("model.costs") && varies((run) => run.costs) && words("costs", (run) => run.costs),
     number("ranks", (run) => run.ranks, formatCount),
     {...number("time", (run) => run.time_s),
       text: (run) => (run.warnings ? "⚠ " : "") + (run.method === "approximate" ? "≈ " : "") +
         formatTime(run.time_s)},
+    {...number("range", (run) => run.time_range_s && run.time_range_s[1]),
+      text: (run) => formatRange(run.time_range_s)},
     number("tokens/s", (run) => run.training && run.training.tokens_per_s, formatCount),
     number("bus bandwidth", (run) => run.busbw_bytes_per_s || undefined, formatRate),
     number("speed-up", (run) => run.speedup, formatRatio),

@@ -36,6 +36,9 @@ function gapCell(study, entrant) {
 
 /** The winners' colours, and how much longer the next rival takes. */
 function winnerCell(study, race) {
+  if (race.mixedCosts) {
+    return {colours: ["url(#gap)"], text: "≠ costs differ", sign: "≠", row: race.entrants[0]?.row};
+  }
   if (race.winners.length === 0) {
     const cause = race.unfinished.find(({ruledOut}) => ruledOut === race.decided);
     return cause && gapCell(study, cause);
@@ -44,7 +47,7 @@ function winnerCell(study, race) {
   const lead = next && formatChange(next.time / race.entrants[0].time);
   const tied = race.winners.length > MOST_STRIPES ? `${race.winners.length} tie` : "";
   return {colours: race.winners.slice(0, MOST_STRIPES).map((name) => rivalColour(study, name)),
-    text: race.winners.length > 1 ? tied : lead, row: race.entrants[0].row};
+    text: race.winners.length > 1 ? tied : lead, row: race.entrants[0].row, pale: race.inDoubt};
 }
 
 /** One rival's colour and time where it wins, and otherwise how much longer it takes. */
@@ -57,6 +60,7 @@ function rivalCell(study, race, name) {
   }
   const wins = race.winners.includes(name);
   return {colours: [wins ? rivalColour(study, name) : "#edf0f4"], row: entrant.row,
+    pale: wins && race.inDoubt, sign: race.mixedCosts && "≠",
     text: wins || !race.decided ? formatTime(entrant.time) :
       formatChange(entrant.time / race.entrants[0].time)};
 }
@@ -75,9 +79,10 @@ function cellShapes(cell, {x, y, width, height}) {
     [cell.text, cell.sign].find((words) => words && height >= 13 && width >= 6.2 * words.length);
   return [
     cell.colours.map((fill, at) =>
-      svg("rect", {x, y: y + at * stripe, width: width - gap, height: stripe, fill})),
+      svg("rect", {x, y: y + at * stripe, width: width - gap, height: stripe, fill,
+        "fill-opacity": cell.pale ? 0.4 : 1})),
     text && svgText(x + width / 2, y + height / 2, text,
-      {"font-size": 9.5, fill: inkOn(cell.colours[0])}),
+      {"font-size": 9.5, fill: inkOn(!cell.pale && cell.colours[0])}),
   ];
 }
 
@@ -113,14 +118,18 @@ function mappedRaces(study, {given, held, across, down}) {
 }
 
 function mapNote(study, races, held, byRival) {
+  const anyAbsent = (test) => races.some((race) => race.unfinished.some(test));
   return [
     study.heldText(held),
     byRival ? "The fastest is in colour, with how much longer the rest take." :
       "Numbers say how much longer the runner-up takes; stripes are ties within " +
       `${formatPercent(study.tieMargin)}.`,
-    races.some((race) => !race.decided) &&
+    races.some((race) => race.inDoubt) && "A pale winner is within doubt.",
+    races.some((race) => race.mixedCosts) &&
+      "A ≠ marks rivals that are timed with different costs, so that no winner is named.",
+    anyAbsent(({ruledOut}) => ruledOut === false) &&
       "A ? marks a rival that has no time yet, so that no winner is named.",
-    races.some((race) => race.unfinished.some(({ruledOut}) => ruledOut)) &&
+    anyAbsent(({ruledOut}) => ruledOut) &&
       "A × marks a rival that is unreachable or invalid, and cannot win.",
   ].filter(Boolean).join(" ");
 }
