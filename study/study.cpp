@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -277,5 +278,19 @@ std::vector<std::string> Study::variants() const {
 }
 
 std::vector<std::string> Study::swept_keys() const { return mapped(plan_->axes, &Axis::key); }
+
+std::vector<DistinctPoint> distinct_points(
+    const Study& study, const std::function<bool(const std::string& key)>& matters) {
+  std::vector<DistinctPoint> points;
+  std::set<std::string> seen;
+  for (std::size_t index = 0; index < study.size(); ++index) {
+    Params params = study.params(index);
+    std::erase_if(params, [&](const Param& param) { return !matters(param.key); });
+    if (seen.insert(values_key(params) + study.variant(index)).second) {
+      points.push_back({index, std::move(params)});
+    }
+  }
+  return points;
+}
 
 }  // namespace fabricsim

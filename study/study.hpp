@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -72,5 +73,14 @@ class Study {
 
   std::shared_ptr<const Plan> plan_;
 };
+
+/// A point that stands for all that differ from it only in keys that do not matter.
+struct DistinctPoint {
+  std::size_t index = 0;
+  Params params;  ///< Those that matter
+};
+
+[[nodiscard]] std::vector<DistinctPoint> distinct_points(
+    const Study& study, const std::function<bool(const std::string& key)>& matters);
 
 }  // namespace fabricsim

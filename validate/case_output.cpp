@@ -118,6 +118,45 @@ bool are_users_measurements(std::span<const Case> cases) {
   });
 }
 
+/// Empty where the seed changes nothing.
+std::string seeds_text(const Hypothesis& each) {
+  if (each.seeds.empty() || each.seeds.back().second == each.misfit) return "";
+  return fmt::format("{} is the best of {}; the worst has {}", each.seeds[0].first.text,
+                     each.seeds.size(), percent_text(each.seeds.back().second));
+}
+
+std::vector<std::string> hypothesis_row(const Hypothesis& each) {
+  if (each.cases.empty()) return {each.label(), "cut off: " + each.cut_off};
+  const ErrorSummary errors = pooled_errors(each.cases);
+  return {each.label(),
+          percent_text(each.misfit),
+          percent_text(errors.median),
+          percent_text(errors.p90),
+          percent_text(errors.worst),
+          each.plausible ? "yes" : "no",
+          seeds_text(each)};
+}
+
+Json hypothesis_json(const Hypothesis& each) {
+  Json json = {{"label", each.label()},
+               {"variant", each.variant},
+               {"params", params_json(each.params)},
+               {"plausible", each.plausible}};
+  if (each.cases.empty()) {
+    json["message"] = each.cut_off;
+    return json;
+  }
+  json["misfit"] = each.misfit;
+  add_errors(json, pooled_errors(each.cases));
+  for (const auto& [seed, misfit] : each.seeds) {
+    json["seeds"].push_back({{"seed", Json::parse(seed.json)}, {"misfit", misfit}});
+  }
+  for (const Case& compared : each.cases) {
+    json["predicted"].push_back(mapped(compared.points, &CasePoint::predicted));
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string points_text(std::span<const Case> cases) { return joined(cases, "", case_text); }
@@ -161,10 +200,28 @@ std::string warning_lines(const Warnings& warnings) {
   });
 }
 
-std::string cases_json(std::span<const Case> cases, const Warnings& general) {
+std::string ranking_text(const Ranking& ranking) {
+  Table table({{"hypothesis"},
+               {"misfit", Align::right},
+               {"median", Align::right},
+               {"p90", Align::right},
+               {"worst", Align::right},
+               {"plausible"},
+               {"seed"}});
+  for (const Hypothesis& each : ranking.hypotheses) table.add_row(hypothesis_row(each));
+  return table.text() + "\n" + wrapped(ranking.verdict, /*width=*/100);
+}
+
+std::string cases_json(std::span<const Case> cases, const Warnings& general,
+                       const Ranking* ranking) {
   Json json = {{"version", 1}};
   if (are_users_measurements(cases)) add_errors(json, pooled_errors(cases));
   add_warnings_json(general, json);
+  if (ranking != nullptr) {
+    json["verdict"] = ranking->verdict;
+    json["scatter"] = ranking->scatter;
+    json["ranking"] = mapped(ranking->hypotheses, hypothesis_json);
+  }
   for (const Case& compared : cases) json["cases"].push_back(case_json(compared));
   return json_text(json) + "\n";
 }

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "validate/comparison.hpp"
+#include "validate/ranking.hpp"
 
 namespace fabricsim {
 
@@ -17,7 +17,12 @@ namespace fabricsim {
 /// A line for each.
 [[nodiscard]] std::string warning_lines(const Warnings& warnings);
 
-/// `general` are the warnings that belong to no one case.
-[[nodiscard]] std::string cases_json(std::span<const Case> cases, const Warnings& general);
+/// A row for each hypothesis, and the verdict.
+[[nodiscard]] std::string ranking_text(const Ranking& ranking);
+
+/// `general` are the warnings that belong to no one case. With a `ranking`, the cases are its
+/// best's.
+[[nodiscard]] std::string cases_json(std::span<const Case> cases, const Warnings& general,
+                                     const Ranking* ranking = nullptr);
 
 }  // namespace fabricsim

@@ -22,16 +22,15 @@ namespace fabricsim {
 namespace {
 
 Section hardware_of(const Study& study) {
+  if (distinct_points(study, describes_cluster).size() == 1) return study.point(0).root();
   if (study.variants().size() > 1) {
     throw InputError(study.file_name() + ": variants: measurements come from one cluster",
                      "give a scenario without them");
   }
-  for (const std::string& key : study.swept_keys()) {
-    if (!describes_cluster(key)) continue;
-    throw InputError(study.file_name() + ": sweep: measurements come from one cluster",
-                     "choose one value with --set " + key + "=VALUE");
-  }
-  return study.point(0).root();
+  const std::vector<std::string> keys = study.swept_keys();
+  throw InputError(
+      study.file_name() + ": sweep: measurements come from one cluster",
+      "choose one value with --set " + *std::ranges::find_if(keys, describes_cluster) + "=VALUE");
 }
 
 std::optional<std::string> algorithm_of(const Section& root) {

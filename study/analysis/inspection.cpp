@@ -3,7 +3,6 @@
 #include <memory>
 #include <set>
 #include <tuple>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -27,24 +26,13 @@ bool shapes_inspection(const std::string& key, bool with_path) {
   return with_path && path_keys.contains(key);
 }
 
-struct Design {
-  std::size_t point;
-  Params params;
-};
-
 /// One point for each design, however many workloads it is crossed with.
-std::vector<Design> distinct_designs(const Study& study, const InspectRequest& request) {
-  std::vector<Design> designs;
-  std::set<std::string> seen;
-  for (std::size_t point = 0; point < study.size(); ++point) {
-    if (!request.variant.empty() && study.variant(point) != request.variant) continue;
-    Params params = study.params(point);
-    std::erase_if(params, [&](const Param& param) {
-      return !shapes_inspection(param.key, !request.path.empty());
-    });
-    if (seen.insert(values_key(params) + study.variant(point)).second)
-      designs.push_back({point, std::move(params)});
-  }
+std::vector<DistinctPoint> distinct_designs(const Study& study, const InspectRequest& request) {
+  std::vector<DistinctPoint> designs = distinct_points(
+      study, [&](const std::string& key) { return shapes_inspection(key, !request.path.empty()); });
+  std::erase_if(designs, [&](const DistinctPoint& design) {
+    return !request.variant.empty() && study.variant(design.index) != request.variant;
+  });
   if (!designs.empty()) return designs;
   const std::vector<std::string> variants = study.variants();
   const std::vector<std::string_view> names(variants.begin(), variants.end());
@@ -115,17 +103,17 @@ TracedPath trace_path(const Fabric& fabric, const RoutingOptions& options, Rank 
 }
 
 std::vector<Inspection> inspect_study(const Study& study, const InspectRequest& request) {
-  const std::vector<Design> designs = distinct_designs(study, request);
+  const std::vector<DistinctPoint> designs = distinct_designs(study, request);
   if (designs.size() > 1 && !(request.dot.empty() && request.graphml.empty())) {
     throw InputError(fmt::format(
         "a file holds one fabric and the scenario has {}; choose one with --variant or --set",
         designs.size()));
   }
   std::vector<Inspection> inspections;
-  for (const Design& design : designs) {
-    const Section root = study.point(design.point).root();
+  for (const DistinctPoint& design : designs) {
+    const Section root = study.point(design.index).root();
     inspections.push_back(root.locating([&] { return inspect_design(root, request); }));
-    inspections.back().variant = study.variant(design.point);
+    inspections.back().variant = study.variant(design.index);
     inspections.back().params = design.params;
   }
   return inspections;

@@ -428,6 +428,92 @@ async function showsWarningsOfLogs() {
   assert.match(await savedWords("measured"), /Warning assumed-nodes/);
 }
 
+/** Rewrites what `run --out` stored of each run. */
+function editStored(folder, edit) {
+  const runs = path.join(scratch, folder, "runs");
+  for (const file of fs.readdirSync(runs).map((name) => path.join(runs, name))) {
+    const record = JSON.parse(fs.readFileSync(file, "utf8"));
+    edit(record.result);
+    fs.writeFileSync(file, JSON.stringify(record));
+  }
+}
+
+async function drawsRanges() {
+  const runs = await openRun("ranged", {...THIN_OR_WIDE, sweep: {"workload.size": ["1GiB", "2GiB"]},
+    variants: {wide: {}, slow: {"fabric.link.bandwidth": "40GB/s"}}});
+  assert.doesNotMatch(await textOf("#findings"), /doubt/);
+  editStored("ranged", (run) => { run.time_range_s = [0.9 * run.time_s, 1.3 * run.time_s]; });
+  await openReport("ranged");
+  // The opacity between the two sizes, at these multiples of slow's time.
+  const [inside, outside] = await browser.evaluate((factors) => {
+    const {canvas, ctx, scales, data, currentDevicePixelRatio: zoom} =
+      Chart.getChart(document.querySelector("#time canvas"));
+    const pixels = ctx.getImageData(0, 0, canvas.width, canvas.height).data;
+    const [small, large] = data.datasets[1].data;
+    const between = (key) => 0.3 * small[key] + 0.7 * large[key];
+    const x = Math.round(zoom * scales.x.getPixelForValue(between("x")));
+    // A grid line may cross one pixel, but not both.
+    return factors.map((factor) => Math.min(...[0, 5].map((higher) => {
+      const y = Math.round(zoom * scales.y.getPixelForValue(factor * between("y"))) - higher;
+      return pixels[4 * (y * canvas.width + x) + 3];
+    })));
+  }, [1.2, 1.4]);
+  assert.ok(inside > 0);
+  assert.equal(outside, 0);
+  // Slow takes 50/40 as long, which the range of wide holds.
+  assert.match(await textOf("#findings .headline"), /wide is fastest.*\(within doubt\)/);
+  assert.match(await textOf("#winners"), /A pale winner is within doubt/);
+  const high = (1300 * runs[0].time_s).toPrecision(3);
+  assert.ok((await textOf("#table tbody tr")).includes(` to ${Number(high)} ms`));
+}
+
+async function namesNoWinnerAmongUnlikeCosts() {
+  await openRun("unlike", {...THIN_SPINE, workload: {collective: "allreduce"},
+    sweep: {"workload.algorithm": ["auto", "ring"], "workload.size": ["1MiB", "1GiB"],
+      "fabric.routing": ["spray", "ecmp"], "fabric.nodes": [2, 4]}});
+  assert.match(await textOf("#findings"), /^No winner can be named.*Warning other-costs/s);
+  assert.match(await textOf("#winners"), /timed with different costs.*≠ costs differ/s);
+  assert.match(await textOf("#table thead"), /costs/);
+}
+
+async function drawsLogsOverCurves() {
+  const slow = succeed("run", writeScenario("slow.yaml", {...THIN_OR_WIDE, variants: null,
+    baseline: null}), "--set", "fabric.link.efficiency=50%", "--format", "nccl-tests");
+  fs.writeFileSync(path.join(scratch, "<b>slow.log"), slow);
+  const rows = slow.split("\n").filter((line) => /^ *\d/.test(line))
+    .map((line) => line.trim().split(/ +/).map(Number));
+  assert.equal(rows.length, 3);
+  succeed("report", "thin", "--out", "dots.html", "--measured", "<b>slow.log");
+  await browser.open(path.join(scratch, "dots.html"));
+  const [time, busbw] = [await plotted("time"), await plotted("busbw")];
+  rows.forEach(([size, , , , , microseconds], at) => {
+    assertNear(time.measured[at], microseconds / 1e6);
+    assertNear(busbw.measured[at], 31 / 32 * size / (microseconds / 1e6));
+  });
+  await browser.enter('#selection [name="workload.size"]', "1 MiB");
+  await browser.enter('#time [name="Against"]', "variant");
+  await browser.enter('#time [name="Split by"]', "nothing");
+  assert.deepEqual((await plotted("time")).measured, Array(3).fill(time.measured[1]));
+}
+
+async function ranksSuspects() {
+  const cluster = {fabric: THIN_OR_WIDE.fabric,
+    workload: {collective: "alltoall", algorithm: "auto"}, sweep: THIN_OR_WIDE.sweep};
+  const failures = [{link: "leaf0/up", bandwidth: "10%"}];
+  fs.writeFileSync(path.join(scratch, "fault.log"), succeed("run",
+    writeScenario("fault.yaml", {...cluster, failures}), "--format", "nccl-tests"));
+  succeed("validate", writeScenario("suspects.yaml", {...cluster, variants:
+    {healthy: {}, "<i>uplinks": {failures}, cut: {failures: [{link: "leaf0/up"}]}}}),
+  "fault.log", "--report", "suspects.html");
+  await browser.open(path.join(scratch, "suspects.html"));
+  assert.match(await textOf("#findings .headline"), /^<i>uplinks explains the logs/);
+  assert.deepEqual(await browser.texts("#ranking td:first-child"),
+    ["<i>uplinks", "healthy", "cut"]);
+  const lines = await plotted("measured");
+  assert.ok(Math.abs(lines["<i>uplinks"][2] / lines.measured[2] - 1) < 0.01);
+  assert.ok(lines.healthy[2] < lines.measured[2] / 2);
+}
+
 async function handlesTenThousandRuns() {
   succeed("run", writeScenario("large.yaml", {
     fabric: {type: "fat-tree", gpus: 4},
@@ -475,6 +561,10 @@ test("a report", async (suite) => {
     "keeps two validations apart": keepsValidationsApart,
     "puts warnings beside findings, runs and images": showsWarnings,
     "puts a log's warnings beside its case": showsWarningsOfLogs,
+    "draws ranges as bands, and says when they put a winner in doubt": drawsRanges,
+    "names no winner among unlike costs": namesNoWinnerAmongUnlikeCosts,
+    "draws logs over a study's curves": drawsLogsOverCurves,
+    "ranks the suspects of validate": ranksSuspects,
     "stays usable with 10,000 runs": handlesTenThousandRuns,
   };
   for (const [name, body] of Object.entries(cases)) {
