@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/random.hpp"
 #include "validate/statistics.hpp"
 
@@ -35,6 +37,17 @@ bool Case::within_bounds() const {
   };
   return holds(found.median, bounds.median) && holds(found.worst, bounds.worst) &&
          holds(found.median_from_1gib.value_or(0), bounds.median_from_1gib);
+}
+
+double Case::slowdown_at_large_sizes() const {
+  constexpr Bytes least_large = 100_MiB;
+  const auto size_of = [](const CasePoint& point) { return point.size.value_or(Bytes()); };
+  std::vector<CasePoint> large = points;
+  std::erase_if(large, [&](const CasePoint& point) { return size_of(point) < least_large; });
+  if (large.empty()) return 1;
+  std::ranges::stable_sort(large, std::greater(), size_of);
+  large.resize(std::min<std::size_t>(large.size(), 3));
+  return median_of(mapped(large, [](const CasePoint& of) { return of.expected / of.predicted; }));
 }
 
 ErrorSummary pooled_errors(std::span<const Case> cases) {

@@ -48,6 +48,9 @@ struct Bounds {
   std::optional<double> median_from_1gib;
 };
 
+/// Predictions for healthy clusters are meant to be within this factor at nine sizes in ten.
+inline constexpr double usual_miss = 1.35;
+
 /// Predictions beside what they should be.
 struct Case {
   std::string name;
@@ -63,6 +66,9 @@ struct Case {
 
   [[nodiscard]] ErrorSummary errors() const;
   [[nodiscard]] bool within_bounds() const;
+  /// Measured over predicted time: the median of the three largest sizes, of those large enough to
+  /// show a link's rate. 1 if there is none.
+  [[nodiscard]] double slowdown_at_large_sizes() const;
 };
 
 /// Over the points of all the cases, of which there is at least one.

@@ -1,8 +1,6 @@
 #include "validate/plausibility.hpp"
 
-#include <algorithm>
 #include <array>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +9,6 @@
 
 #include "core/format.hpp"
 #include "core/lists.hpp"
-#include "validate/statistics.hpp"
 
 namespace fabricsim {
 namespace {
@@ -93,24 +90,9 @@ void judge_time(const Parameter& fitted, Warnings& warnings) {
   }
 }
 
-/// Measured over predicted, as the median of the three largest sizes; 1 if none shows a link's
-/// rate.
-double slowdown_at_large_sizes(const Case& fitted) {
-  constexpr Bytes least_large = 100_MiB;
-  std::vector<CasePoint> large = fitted.points;
-  std::erase_if(large, [&](const CasePoint& point) { return point.size < least_large; });
-  if (large.empty()) return 1;
-  std::ranges::stable_sort(large, std::greater(),
-                           [](const CasePoint& point) { return point.size.value_or(Bytes()); });
-  large.resize(std::min<std::size_t>(large.size(), 3));
-  return median_of(
-      mapped(large, [](const CasePoint& point) { return point.expected / point.predicted; }));
-}
-
 }  // namespace
 
 Warnings unexplained_by_fit(const Case& fitted) {
-  constexpr double most_slowdown = 1.35;
   constexpr double poor_median_error = 0.25;
   Warnings warnings;
   if (fitted.errors().median > poor_median_error) {
@@ -118,7 +100,7 @@ Warnings unexplained_by_fit(const Case& fitted) {
         {"poor-fit", fitted.source + ": the profile does not explain " + fitted.name +
                          "; the run may have been disturbed, or the scenario may not describe it"});
   }
-  if (const double slowdown = slowdown_at_large_sizes(fitted); slowdown > most_slowdown) {
+  if (const double slowdown = fitted.slowdown_at_large_sizes(); slowdown > usual_miss) {
     warnings.push_back(
         {"slow-run", fmt::format("{}: the largest sizes of {} took {:.1f} times as long as the "
                                  "profile predicts. One slow NIC, GPU or link, hash collisions or "

@@ -18,8 +18,6 @@ namespace {
 constexpr double cauchy_scale = 0.05;
 /// No benchmark repeats itself more closely.
 constexpr double least_scatter = 0.01;
-/// Predictions for healthy clusters are meant to be within this factor at nine sizes in ten.
-constexpr double usual_miss = 1.35;
 
 /// The size of the logarithm of each prediction over its measurement.
 std::vector<double> misses_of(std::span<const Case> cases) {
@@ -75,17 +73,19 @@ bool clearly_beats(const std::vector<double>& best, const std::vector<double>& r
   return for_best >= std::min<std::size_t>(2, best.size()) && for_best > 2 * for_rival;
 }
 
-/// Why even the best hypothesis will not do; or empty. One wild sample is no reason.
-std::string unexplained_text(const Hypothesis& best) {
+/// Where even the best hypothesis misses; or empty. A fault shows at many sizes or at the largest,
+/// and the model itself often misses a few small ones.
+std::string where_it_misses(const Hypothesis& best) {
+  const std::vector<double> misses = misses_of(best.cases);
+  const std::size_t far =
+      std::ranges::count_if(misses, [](double miss) { return miss > std::log(usual_miss); });
+  if (10 * far > misses.size() && far >= std::min<std::size_t>(2, misses.size())) {
+    return fmt::format("{} of {} sizes", far, misses.size());
+  }
   for (const Case& compared : best.cases) {
-    const std::vector<double> misses = misses_of({&compared, 1});
-    const std::size_t far =
-        std::ranges::count_if(misses, [](double miss) { return miss > std::log(usual_miss); });
-    if (10 * far <= misses.size() || far < std::min<std::size_t>(2, misses.size())) continue;
-    return fmt::format(
-        "None of these explains the logs. The nearest, {}, is off by over a factor of {} at {} of "
-        "{} sizes of {} ({}). Try other faults, or a profile fitted on healthy nodes.",
-        best.label(), usual_miss, far, misses.size(), compared.name, compared.source);
+    const double slowdown = compared.slowdown_at_large_sizes();
+    if (std::max(slowdown, 1 / slowdown) <= usual_miss) continue;
+    return fmt::format("the largest sizes of {} ({})", compared.name, compared.source);
   }
   return "";
 }
@@ -113,8 +113,11 @@ Ranking rank_hypotheses(std::vector<Hypothesis> hypotheses) {
   const std::vector<double> best_misses = misses_of(best.cases);
   // The standard deviation of normal noise, from the median of its sizes.
   ranking.scatter = std::max(1.4826 * median_of(best_misses), least_scatter);
-  ranking.verdict = unexplained_text(best);
-  if (!ranking.verdict.empty()) {
+  if (const std::string where = where_it_misses(best); !where.empty()) {
+    ranking.verdict = fmt::format(
+        "None of these explains the logs. The nearest, {}, is off by over a factor of {} at {}. "
+        "Try other faults or places, or a profile fitted on healthy nodes.",
+        best.label(), usual_miss, where);
     ranking.warnings = {{"unexplained", ranking.verdict}};
     return ranking;
   }

@@ -83,11 +83,25 @@ TEST_CASE("one wild sample neither decides the ranking nor leaves the logs unexp
   CHECK(plausible_in(rank_hypotheses(hypotheses)) == std::vector<std::string>{"right"});
 }
 
-TEST_CASE("the best hypothesis is not plausible if it misses over a tenth of a log's sizes") {
+TEST_CASE("the best hypothesis is not plausible if it misses over a tenth of the sizes") {
   const Ranking ranking = rank_hypotheses({predicting("a", 8, 0.5), predicting("b", 4, 0.5)});
   CHECK(plausible_in(ranking).empty());
   CHECK(ranking.warnings.at(0).code == "unexplained");
   CHECK_THAT(ranking.verdict, mentions("The nearest, b,") && mentions("4 of 30 sizes"));
+}
+
+TEST_CASE("among many good points, three misses count only at a table's largest sizes") {
+  const bool largest = GENERATE(true, false);
+  Hypothesis best = predicting("best", 3, GENERATE(0.5, 2.0));
+  Bytes size = largest ? 16_B : 8_GiB;
+  for (CasePoint& point : best.cases[0].points) {
+    point.size = size;
+    size = size * (largest ? 2 : 0.5);
+  }
+  best.cases.push_back(predicting("best", 0, 1).cases[0]);
+  const Ranking ranking = rank_hypotheses({best});
+  CHECK(ranking.hypotheses[0].plausible == !largest);
+  if (largest) CHECK_THAT(ranking.verdict, mentions("at the largest sizes of allreduce"));
 }
 
 TEST_CASE("equal errors have a misfit of their own size") {
