@@ -41,13 +41,15 @@ class ComputedZone : public routing::NetZoneImpl {
 
   void get_local_route(const routing::NetPoint* /*from*/, const routing::NetPoint* /*to*/,
                        routing::Route* route, double* /*latency*/) override {
-    route->link_list_ = *next_path;
+    route->link_list_ = *starting.front();
+    starting.pop_front();
   }
   void get_graph(const s_xbt_graph_t* /*graph*/,
                  std::map<std::string, xbt_node_t, std::less<>>* /*nodes*/,
                  std::map<std::string, xbt_edge_t, std::less<>>* /*edges*/) override {}
 
-  const SimGridPath* next_path = nullptr;
+  /// The kernel starts a round's transfers in the order in which their actors asked.
+  std::deque<const SimGridPath*> starting;
 };
 
 class StockModel final : public FlowModel, private EventSource {
@@ -168,11 +170,9 @@ class StockModel final : public FlowModel, private EventSource {
     const s4u::CommPtr receive = mailbox.get_async<Sender>(&received);
     const s4u::CommPtr send = mailbox.put_init(&sender, 0);
     set_exact_size(*send, sender.left);
-    in_simgrid_kernel([&] {
-      zone_->next_path = &sender.path;
-      send->start();
-      sender.transfer = send;
-    });
+    zone_->starting.push_back(&sender.path);
+    send->start();
+    sender.transfer = send;
     send->wait();  // Both ends are one transfer
     sender.transfer = nullptr;
   }
