@@ -119,7 +119,9 @@ void Endpoint::require_gpu_direct() {
 
 void Endpoint::register_memory() {
   const iovec extent{memory_.data(), memory_.size()};
-  fi_mr_attr region{&extent, 1, FI_SEND | FI_RECV | FI_WRITE | FI_REMOTE_WRITE};
+  // rxm and cxi copy the struct at the size that it has in their own release, which may be larger.
+  std::array<fi_mr_attr, 2> padded{{{&extent, 1, FI_SEND | FI_RECV | FI_WRITE | FI_REMOTE_WRITE}}};
+  fi_mr_attr& region = padded[0];
   if (memory_.kind() != MemoryKind::host) {
     region.iface = memory_.kind() == MemoryKind::cuda ? FI_HMEM_CUDA : FI_HMEM_ROCR;
     region.device.cuda = memory_.gpu();
@@ -234,8 +236,11 @@ void Endpoint::poll() {
   }
   check(count, "read completions");
   for (const fi_cq_data_entry& entry : std::span(entries).first(static_cast<std::size_t>(count))) {
-    if ((entry.flags & FI_REMOTE_WRITE) == 0) free_contexts_.push_back(entry.op_context);
-    if ((entry.flags & (FI_REMOTE_WRITE | FI_RECV)) != 0) {
+    // libfabric 2.1's shm marks a peer's write by its immediate data alone.
+    const bool peers_write =
+        (entry.flags & FI_REMOTE_WRITE) != 0 || entry.flags == FI_REMOTE_CQ_DATA;
+    if (!peers_write) free_contexts_.push_back(entry.op_context);
+    if (peers_write || (entry.flags & FI_RECV) != 0) {
       ++arrivals_;
     } else {
       --departing_;

@@ -121,7 +121,7 @@ TEST_CASE("a GPU's group and all NICs come from the topology") {
   };
   CHECK(result_of(run({"--gpu", "1"})).series.at(0).nics == Words{"lo"});
   CHECK(result_of(run({"--all-nics"})).series.at(0).nics == Words{"lo"});
-  CHECK_THAT(run({"--gpu", "0"}).err, mentions("GPU 0 has no tcp;ofi_rxm NIC"));
+  CHECK_THAT(run({"--gpu", "0"}).err, mentions("GPU 0 has no tcp") && mentions("NIC near it"));
 }
 
 TEST_CASE("an end that dies or stalls in mid-exchange gives the other an error") {
