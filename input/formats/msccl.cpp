@@ -4,17 +4,29 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <set>
 #include <tuple>
+#include <vector>
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
+#include <spdlog/spdlog.h>
 
 #include "collectives/verify/goal.hpp"
+#include "core/names.hpp"
 #include "input/formats/formats.hpp"
 
 namespace fabricsim {
 namespace {
+
+/// The attributes of each element, as in RCCL's src/misc/msccl/msccl_parser.cc.
+const std::map<std::string, std::vector<std::string_view>> needed_by_rccl = {
+    {"algo", {"nchannels", "proto", "coll", "minBytes", "maxBytes", "inplace", "outofplace"}},
+    {"gpu", {"i_chunks", "o_chunks", "s_chunks"}},
+    {"tb", {"send", "recv", "chan"}},
+    {"step", {"s", "srcbuf", "srcoff", "dstbuf", "dstoff", "cnt", "depid", "deps", "hasdep"}},
+};
 
 class MscclReader {
  public:
@@ -39,19 +51,45 @@ class MscclReader {
     if (const auto absent = std::find(seen.begin(), seen.end(), false); absent != seen.end()) {
       fail(algo, fmt::format("gpu {} is missing; ngpus is {}", absent - seen.begin(), seen.size()));
     }
+    // Every point of a study reads the file anew.
+    if (static std::set<std::string> seen_files; seen_files.insert(file_.digest).second)
+      warn_of_rccl(algo);
     msccl::Execution run = msccl::execute(program_);
     return {algo.attribute("name").value(), program_.collective, std::move(run.listing),
             std::move(run.deadlock)};
   }
 
  private:
-  [[noreturn]] void fail(std::ptrdiff_t offset, const std::string& problem) const {
+  std::string located(std::ptrdiff_t offset, const std::string& problem) const {
     const std::string_view before = std::string_view(file_.text).substr(0, offset);
-    throw InputError(
-        fmt::format("{}:{}: {}", file_.name, 1 + std::ranges::count(before, '\n'), problem));
+    return fmt::format("{}:{}: {}", file_.name, 1 + std::ranges::count(before, '\n'), problem);
+  }
+  [[noreturn]] void fail(std::ptrdiff_t offset, const std::string& problem) const {
+    throw InputError(located(offset, problem));
   }
   [[noreturn]] void fail(const pugi::xml_node& node, const std::string& problem) const {
     fail(node.offset_debug(), problem);
+  }
+
+  /// RCCL's parser needs more than a simulation does, and has no defaults.
+  void warn_of_rccl(const pugi::xml_node& algo) const {
+    const auto warn = [&](const pugi::xml_node& node, const std::string& cause) {
+      spdlog::warn(
+          "{}", printable(located(node.offset_debug(), "RCCL would refuse this file: " + cause)));
+    };
+    for (const auto& [element, needed] : needed_by_rccl) {
+      for (const pugi::xpath_node& found : algo.select_nodes(("//" + element).c_str())) {
+        std::vector<std::string_view> lacking = needed;
+        for (const pugi::xml_attribute& given : found.node().attributes())
+          std::erase(lacking, given.name());
+        if (lacking.empty()) continue;
+        warn(found.node(), fmt::format("<{}> lacks {}", element, list_names(lacking, "and")));
+        break;
+      }
+    }
+    const std::string_view collective = name_of(program_.collective);
+    if (algo.attribute("coll") && algo.attribute("coll").value() != collective)
+      warn(algo, fmt::format("coll must be {}", in_quotes(collective)));
   }
 
   void expect_element(const pugi::xml_node& node, std::string_view name) const {

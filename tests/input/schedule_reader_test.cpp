@@ -34,7 +34,8 @@ template <class Gpu>
 std::string xml_program(const std::string& attributes, Gpu gpu) {
   std::string xml = R"(<algo name="mine" proto="Simple" ngpus="4" )" + attributes + ">\n";
   for (int rank = 0; rank < 4; ++rank) {
-    xml += fmt::format("<gpu id=\"{}\" s_chunks=\"1\">\n{}</gpu>\n", rank, gpu(rank));
+    xml += fmt::format("<gpu id=\"{}\" i_chunks=\"4\" o_chunks=\"4\" s_chunks=\"1\">\n{}</gpu>\n",
+                       rank, gpu(rank));
   }
   return xml + "</algo>\n";
 }
@@ -134,6 +135,26 @@ TEST_CASE("a wrong MSCCL program is refused before it is simulated") {
       {"</algo>", "", "not well-formed XML"},
   }));
   CHECK_THROWS_WITH(own_time("s.xml", edited(xml_ring, from, to)), mentions(problem));
+}
+
+TEST_CASE("an MSCCL file that RCCL would refuse is simulated, with one warning") {
+  const auto [from, to, warning] = GENERATE(table<std::string, std::string, std::string>({
+      {"mine", "whole", ""},
+      {R"(minBytes="0" maxBytes="0" outofplace="0")", "",
+       ":1: RCCL would refuse this file: <algo> lacks minBytes, maxBytes and outofplace"},
+      {R"(hasdep="1")", "", ":4: RCCL would refuse this file: <step> lacks hasdep"},
+      {"allreduce", "custom", R"(:1: RCCL would refuse this file: coll must be "allreduce")"},
+  }));
+  const std::string whole =
+      edited(xml_ring, "ngpus", R"(nchannels="1" minBytes="0" maxBytes="0" outofplace="0" ngpus)");
+  const Scratch scratch;
+  const std::string xml = scratch.write("s.xml", edited(whole, from, to));
+  const std::string study = one_switch + R"(
+workload: {collective: allreduce, ranks: 4, schedule: s.xml}
+sweep: {workload.size: [1MiB, 2MiB, 4MiB]})";
+  const Finished run = run_fabricsim({GENERATE("run", "schedule"), scratch.write("s.yaml", study)});
+  CHECK(run.status == 0);
+  CHECK(run.err == (warning.empty() ? "" : "warning: " + xml + warning + "\n"));
 }
 
 TEST_CASE("an MSCCL send that does not wait for its data is caught") {
