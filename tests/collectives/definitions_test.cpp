@@ -177,7 +177,7 @@ TEST_CASE("no node of a double binary tree sends more than twice the buffer") {
 TEST_CASE("a pair that makes no sense is refused with those that do") {
   CHECK_THROWS_WITH(
       check_request(request_for(Collective::alltoall, "swing"), flat_layout(8)),
-      mentions("swing has no form for alltoall; use direct, pairwise, bruck or two-phase"));
+      mentions("swing has no form for alltoall; use direct, pairwise, bruck, two-phase or pxn"));
   CHECK_THROWS_WITH(check_request(allreduce_by("nvls"), node_layout(8, 8, NodeWiring::mesh)),
                     mentions("needs a switch"));
   Request nested = allreduce_by("hierarchical");
