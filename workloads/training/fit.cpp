@@ -11,11 +11,11 @@ void check_divides(Parallelism dimension, const TrainingSpec& spec, std::uint32_
                    std::string_view what) {
   const std::uint32_t degree = spec.degrees[dimension];
   if (whole % degree == 0) return;
-  std::uint32_t below = std::min(degree, whole);
-  while (whole % below != 0) --below;
+  std::uint32_t smaller = std::min(degree, whole);
+  while (whole % smaller != 0) --smaller;
   throw KeyError(fmt::format("training.{}", name_of(dimension)),
                  fmt::format("{} does not divide the {} {}", grouped(degree), grouped(whole), what),
-                 fmt::format("{} would", below));
+                 fmt::format("{} would", smaller));
 }
 
 void check_model_split(const TrainingSpec& spec) {
