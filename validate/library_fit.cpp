@@ -142,6 +142,16 @@ bool shows_send_latency(Testbed& testbed, Tables tables) {
   return peers.size() > 1 || peers.contains(1);
 }
 
+/// With larger blocks the links' time hides the peers', which would be fitted to its small errors.
+bool shows_peer_costs(Testbed& testbed, Tables tables) {
+  constexpr Bytes small_block = 64_KiB;
+  return std::ranges::any_of(tables, [&](const Measurement* table) {
+    return table->collective == Collective::alltoall &&
+           testbed.group(*table).communicator().nodes > 1 &&
+           std::ranges::min(table->samples, {}, &Sample::size).size <= small_block * table->ranks();
+  });
+}
+
 }  // namespace
 
 std::size_t count_samples(Tables tables) {
@@ -155,7 +165,11 @@ LibraryFit fit_library(Testbed& testbed, Tables tables, Costs defaults, Paramete
   const std::optional<Bytes> inline_send = inline_limit(tables);
   defaults.largest_inline_send = inline_send.value_or(0_B);
   fixed.insert(inline_key);
-  if (!shows_send_latency(testbed, tables)) fixed.insert("algorithms.sendrecv.latency");
+  if (!shows_peer_costs(testbed, tables)) {
+    fixed.insert("algorithms.alltoall.per_peer.network");
+  } else if (!shows_send_latency(testbed, tables)) {
+    fixed.insert("algorithms.sendrecv.latency");
+  }
 
   const auto price = [&, samples = count_samples(tables)](const Library& library) {
     return price_of(library, testbed.profile().library, samples);

@@ -23,7 +23,7 @@ struct ShareLimit {
 };
 constexpr std::array<ShareLimit, 5> share_limits = {{
     {"", 0.6},          // 0.67. A part at half its rate gives at most 0.5
-    {"sendrecv", 0.6},  // 0.85
+    {"sendrecv", 0.6},  // 0.72
     {"tree", 0.5},      // 0.69
     {"nvls", 0.3},      // 0.35
     {"alltoall", 0.3},  // 0.38

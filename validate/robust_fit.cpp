@@ -22,10 +22,10 @@ constexpr double wide_outlier = 0.5;
 constexpr double tight_outlier = 0.1;
 /// Data determines a parameter if it leaves less than this share of the default's uncertainty.
 constexpr double determined_share = 0.45;
-/// A parameter further than this factor from its default must save a misfit of two standard
+/// A parameter further than this factor from its default must save a misfit of three standard
 /// deviations.
 constexpr double stray_factor = 2;
-constexpr double telling_misfit = 4;
+constexpr double telling_misfit = 9;
 /// What a step past a bound costs, in standard deviations per unit.
 constexpr double bound_stiffness = 500;
 constexpr int most_steps = 40;

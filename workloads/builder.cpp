@@ -131,23 +131,25 @@ CollectivePlan WorkloadBuilder::make_plan(Request request, std::uint32_t group,
     run = library().run(profile, own);
     made.doubt = run.doubt;
   }
+  if (library_costs && !own) request = as_library_runs(std::move(request), layout(group));
   if (library_costs && !cluster_.in_steps) {
     made.pattern = pattern_of(run, request.collective);
     made.protocol = protocol_names[static_cast<std::size_t>(run.protocol)];
     made.latency = run.pace.latency;
     made.steps = run.steps;
+    add_warnings(warnings_, run.warnings);
   } else {
-    if (library_costs && !own) request = as_library_runs(std::move(request), layout(group));
     made.pattern.schedule = own ? own : make_schedule(request, layout(group));
     made.steps = made.pattern.schedule->step_count();
     made.doubt.unpaid = run.pace.latency;
   }
   if (asked && made.protocol != protocol_names[static_cast<std::size_t>(*asked)]) {
-    add_warnings(warnings_,
-                 {{"ignored-setting",
-                   library_costs ? "workload.protocol has no effect on nvls, which has only simple"
-                                 : "workload.protocol has no effect on the time under ideal costs; "
-                                   "set model.costs: library"}});
+    add_warnings(
+        warnings_,
+        {{"ignored-setting",
+          library_costs ? "workload.protocol has no effect on nvls and pat, which have only simple"
+                        : "workload.protocol has no effect on the time under ideal costs; "
+                          "set model.costs: library"}});
   }
   const bool transfer = request.algorithm.empty();
   if (transfer) made.pattern.kind = OpKind::rendezvous;

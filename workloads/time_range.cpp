@@ -23,11 +23,12 @@ struct Spread {
   [[nodiscard]] double of(const Doubt& doubt, double library_share) const {
     return on_links + (in_library - on_links) * library_share +
            (doubt.doublings ? per_doubling * *doubt.doublings : unmeasured) +
-           (doubt.other_choice ? other_choice * library_share : 0);
+           ((doubt.other_choice ? other_choice : 0) + (doubt.only_larger_sizes ? unmeasured : 0)) *
+               library_share;
   }
 };
-constexpr Spread below{0.03, 0.08, 0.005, 0.15, 0.1};
-constexpr Spread above{0.07, 0.15, 0.015, 0.4, 0.5};
+constexpr Spread below{0.03, 0.07, 0.01, 0.28, 0};
+constexpr Spread above{0.06, 0.21, 0.014, 0.28, 1.57};
 
 /// From 8 GPUs to 2,048, the furthest that a prediction has been held against a measurement.
 constexpr double most_doublings_checked = 8;
@@ -40,10 +41,23 @@ bool is_between_pairs(Collective collective) {
 /// Runs from this size up show the links' rates, and so vouch for all larger sizes.
 constexpr Bytes large_buffer = 256_MiB;
 
-bool bears_on(const MeasuredRuns& runs, const Communicator& group, Bytes size) {
+bool is_of_its_kind(const MeasuredRuns& runs, const Communicator& group) {
   return is_between_pairs(runs.collective) == is_between_pairs(group.collective) &&
-         (runs.hosts > 1 || group.nodes == 1) && 2 * size >= runs.smallest &&
-         std::min(size, large_buffer) <= 2 * runs.largest.value_or(large_buffer);
+         (runs.hosts > 1 || group.nodes == 1);
+}
+
+const char* why_extrapolated(const Doubt& doubt) {
+  if (!doubt.doublings) {
+    return "the profile has no run of this kind on these links, so real runs may be several times "
+           "slower; calibrate on one";
+  }
+  if (doubt.only_larger_sizes) {
+    return "the profile's runs of this kind are all larger, so they show its rate and not its "
+           "latency; calibrate on small sizes too";
+  }
+  if (*doubt.doublings <= most_doublings_checked) return nullptr;
+  return "this has over 256 times the GPUs of the profile's runs of its kind and size, and no "
+         "prediction so far out has been checked";
 }
 
 }  // namespace
@@ -55,12 +69,17 @@ Doubt doubt_of(const Profile& profile, const Communicator& group, const Choice* 
   const bool links_known =
       group.nodes == 1 ||
       unfitted_tiers(profile, std::vector{std::string(fitted_tiers.network)}).empty();
+  std::optional<double> by_larger_sizes;
   for (const MeasuredRuns& runs : profile.measured) {
-    if (!links_known || !bears_on(runs, group, size)) continue;
+    if (!links_known || !is_of_its_kind(runs, group)) continue;
+    if (std::min(size, large_buffer) > 2 * runs.largest.value_or(large_buffer)) continue;
     const double doublings =
         std::max(std::log2(1.0 * group.ranks / runs.hosts / runs.gpus_per_host), 0.0);
-    doubt.doublings = std::min(doubt.doublings.value_or(doublings), doublings);
+    std::optional<double>& least = 2 * size >= runs.smallest ? doubt.doublings : by_larger_sizes;
+    least = std::min(least.value_or(doublings), doublings);
   }
+  doubt.only_larger_sizes = !doubt.doublings && by_larger_sizes;
+  if (!doubt.doublings) doubt.doublings = by_larger_sizes;
   for (const double factor : {0.5, 1.0, 2.0}) {
     doubt.other_choice =
         doubt.other_choice ||
@@ -89,12 +108,10 @@ std::optional<TimeRange> time_range_of(const Job& job, const Outcome& outcome) {
 
 Warnings range_warnings(const Job& job) {
   Warnings warnings;
-  if (std::ranges::any_of(job.doubts.value(), [](const Doubt& doubt) {
-        return !doubt.doublings || *doubt.doublings > most_doublings_checked;
-      })) {
-    warnings.push_back({"extrapolated",
-                        "the profile's logs have no run like this in kind, size and number of "
-                        "GPUs, so the time and its range rest on defaults; calibrate on one"});
+  for (const Doubt& doubt : job.doubts.value()) {
+    if (const char* const message = why_extrapolated(doubt)) {
+      add_warnings(warnings, {{"extrapolated", message}});
+    }
   }
   if (std::ranges::any_of(job.workload.ops, [](const Op& op) { return op.compute > 0_s; })) {
     warnings.push_back(

@@ -21,8 +21,9 @@ struct TimeRange {
 
 /// How far one collective lies from what a profile's logs showed.
 struct Doubt {
-  /// Of the ranks, beyond the largest run of its kind and size. Unset if there was none.
+  /// Of the ranks, beyond the largest run of its kind. Unset if there was none.
   std::optional<double> doublings;
+  bool only_larger_sizes = false;  ///< Those runs show its rate, and not its latency
   /// NCCL would change to another algorithm or protocol nearby, or never runs this one here.
   bool other_choice = false;
   /// Under the library's costs, its time on links of any rate.

@@ -195,7 +195,7 @@ TEST_CASE("best tries each rival between the nodes, unless one is given") {
   const Result best = result_of(yaml, {"fabric.nodes=9"});
   CHECK(in_levels(best) == Settings{"hierarchical/ring", "hierarchical/swing",
                                     "hierarchical/swing-latency", "hierarchical/trivance",
-                                    "hierarchical/trivance-latency", "nvls/ring", "nvls/tree"});
+                                    "hierarchical/trivance-latency", "nvls/ring"});
   const Subject& winner = best.subject.value();
   CHECK(time_of(yaml, {"fabric.nodes=9", "workload.algorithm=" + winner.algorithm,
                        "workload.inter_node=" + winner.inter_node}) ==

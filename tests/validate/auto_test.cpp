@@ -60,26 +60,37 @@ TEST_CASE("NVLS is used only where the profile shows it") {
         near(16_GiB / (0.74 * 450_GBps), 0.01));
 }
 
-TEST_CASE("validate predicts what the engine simulates") {
+TEST_CASE("the closed form that fits use is within 5% of the simulation") {
   const Scratch scratch;
   const std::string profile = "profile=" + scratch.write("p.yaml", R"(
 links: {scale_up: {efficiency: 0.8}, network: {latency: 4us, efficiency: 0.7}}
-algorithms: {alltoall: {efficiency: {network: 0.5}}})");
-  const std::string wiring = GENERATE("switch", "mesh");
-  const std::vector<std::string> cluster = {profile, "fabric.nodes=6",
-                                            "node.scale_up.type=" + wiring};
-  Testbed testbed = synthetic::testbed(cluster);
+algorithms: {alltoall: {efficiency: {network: 0.5}}}
+library: {nvls: true})");
+  const std::string hardware =
+      GENERATE("node.scale_up.type=switch", "node.scale_up.type=mesh", "node.nics.count=2",
+               "fabric={type: fat-tree, nodes: 6, radix: 16}");
+  const std::uint32_t gpus = GENERATE(1U, 4U);
+  // A fit varies the links without surveying them again.
+  Testbed nominal = synthetic::testbed({hardware});
+  Testbed fitted = synthetic::testbed({hardware, profile});
   for (std::size_t index = 0; index < benchmarked_collectives.size(); ++index) {
-    for (const Bytes size : {1_KiB, 4_MiB, 1_GiB}) {
+    for (const Bytes size : {1_KiB, 256_KiB, 4_MiB, 64_MiB, 1_GiB}) {
       const Measurement log{
-          .collective = static_cast<Collective>(index), .hosts = 6, .gpus_per_host = 4};
-      std::vector<std::string> settings = cluster;
-      settings.push_back("workload.collective=" + std::string(log.subject()));
-      settings.push_back("workload.size=" + std::to_string(size.count()));
-      CAPTURE(settings);
-      CHECK(auto_time(settings) == near(testbed.predict(log, size, testbed.profile()).time, 0.01));
+          .collective = static_cast<Collective>(index), .hosts = 6, .gpus_per_host = gpus};
+      CAPTURE(hardware, gpus, log.subject(), size);
+      NcclGroup& group = nominal.group(log);
+      const std::array choice{group.choose(fitted.profile(), size)};
+      CHECK(group.fastest(choice, fitted.profile().costs, size).second ==
+            near(fitted.predict(log, size, fitted.profile()).time, 0.05));
     }
   }
+}
+
+TEST_CASE("validate predicts what run does") {
+  Testbed testbed = synthetic::testbed();
+  const Measurement log{.collective = Collective::allreduce, .hosts = 6, .gpus_per_host = 4};
+  CHECK(testbed.predict(log, 4_MiB, testbed.profile()).time ==
+        auto_time({"fabric.nodes=6", "workload.size=4MiB"}));
 }
 
 TEST_CASE("auto refuses what NCCL does not do") {

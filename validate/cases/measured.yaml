@@ -64,9 +64,7 @@ clusters:
         sizes: [64, 256, 1K, 4K, 16K, 64K, 256K, 1M, 4M, 16M, 64M, 256M, 1G]
         microseconds: [104.6, 107.5, 107, 60.76, 66.11, 71.11, 84.18, 169.9, 519.7, 1733.8, 6957.3,
           27581, 110914]
-      # A known miss: these few sizes on two nodes do not tell a launch from a hop.
       - collective: allreduce
-        bounds: {median: 40%, median_from_1gib: 8%}
         nodes: 8
         gpus_per_node: 4
         sizes: [4, 16, 64, 256, 1K, 4K, 16K, 64K, 256K, 1M, 4M, 16M, 64M, 256M, 1G]
@@ -84,6 +82,19 @@ clusters:
         sizes: [256, 1K, 4K, 16K, 64K, 256K, 1M, 4M, 16M, 64M, 256M, 1G]
         microseconds: [628.6, 630.3, 633.3, 292.6, 306.8, 332, 366.5, 869.5, 3464, 13073, 50732,
           199367]
+      - collective: allreduce
+        nodes: 256
+        gpus_per_node: 4
+        sizes: [16, 64, 256, 1K, 4K, 16K, 64K, 256K, 1M, 4M, 16M, 64M, 256M, 1G]
+        microseconds: [184.8, 194.7, 199.2, 228.8, 306.9, 325.7, 512.4, 648.7, 978.5, 2779.1,
+          3690.2, 6592.8, 19281, 69398]
+      # A known miss: Simple's posts are quicker here than two nodes suggest.
+      - collective: allgather
+        bounds: {median: 20%, median_from_1gib: 60%}
+        nodes: 256
+        gpus_per_node: 4
+        sizes: [16K, 64K, 256K, 1M, 4M, 16M, 64M, 256M, 1G]
+        microseconds: [8022.6, 8033.9, 8111.9, 8420.4, 9433.1, 27964, 29744, 45143, 45853]
 
   # The source does not describe its network, so the NICs are assumed.
   - name: H100 cluster

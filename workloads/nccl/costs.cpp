@@ -65,6 +65,8 @@ std::vector<Parameter> parameters_of(Costs& costs) {
   add_by_path("algorithms.tree.efficiency", share, costs.tree_efficiency);
   add("algorithms.nvls.launch", time, costs.nvls_launch);
   add_by_path("algorithms.nvls.efficiency", share, costs.nvls_efficiency);
+  add("algorithms.pat.per_rank", time, costs.pat_per_rank);
+  add("algorithms.pat.efficiency", share, costs.pat_efficiency);
   add_by_path("algorithms.alltoall.efficiency", share, costs.alltoall_efficiency);
   add_by_path("algorithms.alltoall.per_peer", time, costs.per_peer);
   add("algorithms.alltoall.per_inline_send", time, costs.per_inline_send);

@@ -58,6 +58,9 @@ struct Costs {
   /// NCCL expects 85% of the rate, on seven of eight channels.
   ByPath<double> nvls_efficiency = {0.74, 0.92};
   Duration nvls_launch = 25_us;
+  /// PAT takes few steps, but its kernel still walks through every rank.
+  Duration pat_per_rank = 2800_ns;
+  double pat_efficiency = 0.75;
   ByPath<double> alltoall_efficiency = {1, 1};
   ByPath<double> sendrecv_efficiency = {1, 1};
   /// What a hop over the network adds to a send, in an all-to-all too. It takes the place of the

@@ -18,8 +18,10 @@ Kernel kernel_of(const Request& request, bool own) {
   using enum Collective;
   if (request.collective == alltoall || request.collective == moe) return Kernel::alltoall;
   if (request.collective == sendrecv) return Kernel::sendrecv;
-  if (!own && request.algorithm == "tree") return Kernel::tree;
-  return !own && request.algorithm == "nvls" ? Kernel::nvls : Kernel::ring;
+  if (own) return Kernel::ring;
+  if (request.algorithm == "tree") return Kernel::tree;
+  if (request.algorithm == "pat") return Kernel::pat;
+  return request.algorithm == "nvls" ? Kernel::nvls : Kernel::ring;
 }
 
 /// NCCL splits a NIC's traffic over up to four connections, of 32 in all, and ECMP hashes each on
@@ -40,7 +42,8 @@ std::uint32_t hashed_channels(const Request& request, const Communicator& group)
 
 std::vector<Protocol> protocols_for(const NcclCandidate& candidate, const Request& request,
                                     const Library& library) {
-  if (candidate.kernel == Kernel::nvls) return {Protocol::simple};
+  if (candidate.kernel == Kernel::nvls || candidate.kernel == Kernel::pat)
+    return {Protocol::simple};
   if (request.protocol) return {*request.protocol};
   Communicator group = candidate.group;
   if (group.collective == Collective::moe) group.collective = Collective::alltoall;
@@ -49,6 +52,17 @@ std::vector<Protocol> protocols_for(const NcclCandidate& candidate, const Reques
     protocols.push_back(choice.protocol);
   }
   return protocols;
+}
+
+Warnings caveats(const NcclCandidate& candidate, const std::optional<Choice>& choice,
+                 const Profile& profile) {
+  if (candidate.kernel == Kernel::nvls && profile.has_library && !profile.library.nvls) {
+    return {{"assumed-kernel",
+             "the profile's logs show no NVLS, so nvls has default costs, and may not run there"}};
+  }
+  if (choice || candidate.kernel == Kernel::sendrecv) return {};
+  return {{"assumed-kernel",
+           "NCCL has no such schedule, so it is costed as if written as well as NCCL's own"}};
 }
 
 }  // namespace
@@ -81,6 +95,8 @@ NcclGroup::Surveyed NcclGroup::survey(const Request& request, std::shared_ptr<co
                  .size = nominal_size(request),
                  .links = surveyor_->links}};
   NcclCandidate& candidate = made.candidate;
+  // Each pair of a transfer has a communicator of its own, as in PyTorch.
+  if (request.algorithm.empty()) candidate.group.ranks = 2;
   Streaming streaming{.keeps_barriers = request.collective == Collective::moe};
   Pattern pattern{std::move(own)};
   if (!pattern.schedule) {
@@ -127,7 +143,8 @@ LibraryRun NcclGroup::run(const Profile& profile,
   }
   Doubt doubt = doubt_of(profile, communicator_, choice ? &*choice : nullptr, candidate.size);
   doubt.least = candidate.phases * pace.least;
-  return {std::move(made.streamed), made.steps, protocol, pace, doubt};
+  return {std::move(made.streamed),           made.steps, protocol, pace, doubt,
+          caveats(candidate, choice, profile)};
 }
 
 Request NcclGroup::chosen(Choice choice, Bytes size) const {
@@ -161,7 +178,9 @@ Choice NcclGroup::choose(const Profile& profile, Bytes size) {
     // As under NCCL_PROTO: the tuner's best of what is left.
     choices = possible_choices(communicator_, profile.library, size);
     std::erase_if(choices, [&](Choice choice) {
-      return choice.algorithm == LibraryAlgorithm::nvls && *wanted != Protocol::simple;
+      const bool only_simple =
+          choice.algorithm == LibraryAlgorithm::nvls || choice.algorithm == LibraryAlgorithm::pat;
+      return only_simple && *wanted != Protocol::simple;
     });
     for (Choice& choice : choices) choice.protocol = *wanted;
     if (choices.size() > 1 && profile.library.tuning != Tuning::fastest) {

@@ -22,6 +22,7 @@ struct LibraryRun {
   Protocol protocol = Protocol::simple;
   Pace pace;
   Doubt doubt;
+  Warnings warnings;
 };
 
 /// One collective over one group of a fabric. The surveyor must outlive it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 namespace fabricsim {
@@ -19,12 +20,14 @@ const std::array<Chunking, 3> chunkings = {{
 }};
 /// LL adds a channel only if each then has this much of a message.
 constexpr Bytes least_ll_message = 4_KiB;
-constexpr Bytes nvls_chunk = 128_KiB;
+constexpr Bytes ring_slice = 1_MiB;
 constexpr double nvls_channels_per_nic = 16;
 constexpr double channels_in_one_node = 24;
 constexpr double most_channels = 32;
 /// A channel serves this many peers in one round of sends (src/graph/paths.cc).
 constexpr double peers_per_round = 8;
+/// In one node, a send takes more than its share of the channels only to keep its parts this small.
+constexpr Bytes largest_send_part = 16_MiB;
 
 class Pacing {
  public:
@@ -38,7 +41,7 @@ class Pacing {
         chunking_(chunkings[static_cast<std::size_t>(protocol)]),
         size_(size),
         scale_(candidate.size > 0_B ? size / candidate.size : 1),
-        launch_(candidate.kernel == Kernel::nvls ? costs.nvls_launch : costs.of(protocol).launch),
+        launch_(launch()),
         efficiency_(efficiency()) {}
 
   [[nodiscard]] Pace pace() const {
@@ -82,6 +85,12 @@ class Pacing {
   }
 
  private:
+  [[nodiscard]] Duration launch() const {
+    if (candidate_.kernel == Kernel::nvls) return costs_.nvls_launch;
+    const double ranks_walked = candidate_.kernel == Kernel::pat ? group_.ranks : 0;
+    return costs_.of(protocol_).launch + ranks_walked * costs_.pat_per_rank;
+  }
+
   /// The first chunk of each channel is stored and forwarded down the chain, and the rest of the
   /// buffer streams behind it.
   [[nodiscard]] Pace forwarded() const {
@@ -129,14 +138,14 @@ class Pacing {
   /// Each step's sends start when the step before has arrived. Peers take different channels.
   [[nodiscard]] Pace between_pairs() const {
     Duration whole;
-    Bytes largest;
+    ByPath<Bytes> largest;
     for (const Hops& hop : chain_.hops) {
       const Bytes message = hop.message * scale_ / (hop.remote ? candidate_.posts_per_message : 1);
       const Duration added = hop.remote ? costs_.send_latency : hop_.scale_up.latency;
       whole +=
           hop.count * (latency(hop.path) + added +
                        std::min(message, chunking_.per_channel) / hop_[hop.remote].channel_rate);
-      if (hop.remote) largest = std::max(largest, message);
+      largest[hop.remote] = std::max(largest[hop.remote], message);
     }
     const double phases = candidate_.phases;
     const Duration wait = std::max(whole / phases - std::max(longest(false), longest(true)), 0_s);
@@ -150,19 +159,27 @@ class Pacing {
     return chain_.rank_messages.network * candidate_.posts_per_message;
   }
 
-  /// `largest` is of the messages between nodes.
-  [[nodiscard]] Duration sending_time(Bytes largest) const {
-    if (candidate_.kernel == Kernel::sendrecv) {
+  /// One send is as fast as the channels that it gets (src/enqueue.cc).
+  [[nodiscard]] Duration on_own_channels(ByPath<Bytes> message) const {
+    if (group_.nodes > 1) {
       // A peer keeps its second channel only while all peers fit in one round.
       const bool one_channel = 2 * std::ceil(group_.ranks / peers_per_round) >
                                costs_.sendrecv_channels_per_nic * group_.nic_owners;
-      return one_channel ? largest / costs_.sendrecv_channel_rate : 0_s;
+      return one_channel ? message.network / costs_.sendrecv_channel_rate : 0_s;
     }
+    double channels = std::max(most_channels / std::bit_ceil(group_.ranks), 1.0);
+    while (channels < most_channels && message.scale_up > channels * largest_send_part)
+      channels *= 2;
+    return message.scale_up / (channels * hop_.scale_up.channel_rate);
+  }
+
+  [[nodiscard]] Duration sending_time(ByPath<Bytes> largest) const {
+    if (candidate_.kernel == Kernel::sendrecv) return on_own_channels(largest);
     // The last send's own post is part of its latency.
     const double sends = remote_sends();
     return chain_.rank_messages.scale_up * costs_.per_peer.scale_up +
            std::max(sends - candidate_.phases, 0.0) * costs_.per_peer.network +
-           (largest <= costs_.largest_inline_send ? sends * costs_.per_inline_send : 0_s);
+           (largest.network <= costs_.largest_inline_send ? sends * costs_.per_inline_send : 0_s);
   }
 
   /// Where each rank has a NIC to itself in every lane, the channels are shared out among them.
@@ -182,13 +199,26 @@ class Pacing {
     return {std::max(channels, 1.0), std::max(channels / chain_.node_senders, 1.0)};
   }
 
+  [[nodiscard]] Bytes largest_chunk(ByPath<double> channels) const {
+    if (protocol_ != Protocol::simple) return chunking_.chunk;
+    const Bytes per_channel = size_ / channels.scale_up;
+    switch (candidate_.kernel) {
+      case Kernel::nvls:
+        return std::clamp(per_channel / 2, 32_KiB, group_.nodes >= 4 ? 64_KiB : 128_KiB);
+      case Kernel::pat:
+        return std::clamp(per_channel / 32, 64_KiB, chunking_.chunk);
+      default:
+        return candidate_.kernel == Kernel::ring && !group_.rooted() ? ring_slice : chunking_.chunk;
+    }
+  }
+
   [[nodiscard]] double chunks_per_channel(ByPath<double> channels) const {
     if (candidate_.chunks > 0) return candidate_.chunks;
     // Simple passes a block on in two slices.
     double chunks = protocol_ == Protocol::simple ? 2 : 1;
-    const Bytes chunk = candidate_.kernel == Kernel::nvls ? nvls_chunk : chunking_.chunk;
     for (const Hops& hop : chain_.hops) {
-      chunks = std::max(chunks, hop.message * scale_ / channels[hop.remote] / chunk);
+      chunks =
+          std::max(chunks, hop.message * scale_ / channels[hop.remote] / largest_chunk(channels));
     }
     return chunks;
   }
@@ -223,7 +253,10 @@ class Pacing {
 
   [[nodiscard]] ByPath<double> efficiency() const {
     const ByPath<double> own =
-        std::array{ByPath<double>{1, 1}, costs_.tree_efficiency, costs_.nvls_efficiency,
+        std::array{ByPath<double>{1, 1},
+                   costs_.tree_efficiency,
+                   costs_.nvls_efficiency,
+                   ByPath<double>{costs_.pat_efficiency, costs_.pat_efficiency},
                    costs_.alltoall_efficiency,
                    costs_.sendrecv_efficiency}[static_cast<std::size_t>(candidate_.kernel)];
     return {own.scale_up * hop_.scale_up.efficiency, own.network * hop_.network.efficiency};

@@ -9,7 +9,7 @@ namespace fabricsim {
 
 /// Which of a profile's `algorithms` a schedule is costed as. One that NCCL lacks is taken to be
 /// written as well as its ring is.
-enum class Kernel : std::uint8_t { ring, tree, nvls, alltoall, sendrecv };
+enum class Kernel : std::uint8_t { ring, tree, nvls, pat, alltoall, sendrecv };
 
 /// One schedule over one group of a fabric, surveyed.
 struct NcclCandidate {
