@@ -1,7 +1,8 @@
-# Which all-reduce should 1,024 H100s on a rail-optimized fabric use, at each message size?
-# A ring pays for 2,046 steps, Swing for 20 and Trivance for 14. But the ring sends the fewest
-# bytes out of each node, and spreads them evenly over its eight NICs.
-name: Ring, Swing or Trivance on 1,024 GPUs?
+# Should 1,024 H100s on a rail-optimized fabric use Swing or Trivance in place of NCCL's own
+# all-reduce? All three pay the library's costs, as fitted to public logs of H100 clusters. Swing and
+# Trivance run as one would deploy them: between the nodes on every rail, with NVLink inside each.
+name: NCCL, Swing or Trivance on 1,024 GPUs?
+profile: dgx-h100
 
 node: {preset: dgx-h100}
 
@@ -9,11 +10,16 @@ fabric:
   type: rail-optimized
   gpus: 1024
   radix: 64
-  link: {bandwidth: 400Gbps, latency: 500ns}
+  routing: spray
+  link: {bandwidth: 400Gbps}
 
 workload:
   collective: allreduce
 
+variants:
+  auto: {workload.algorithm: auto}
+  swing: {workload.algorithm: hierarchical, workload.inter_node: swing}
+  trivance: {workload.algorithm: hierarchical, workload.inter_node: trivance}
+
 sweep:
   workload.size: [4KiB, 1MiB, 64MiB, 8GiB]
-  workload.algorithm: [ring, swing, trivance]

@@ -6,38 +6,37 @@ version: 1
 
 links:
   scale_up:
-    latency: 1.021us
-    efficiency: 0.7773
+    latency: 1.009us
+    efficiency: 0.764
   network:
-    latency: 29.45us
-    efficiency: 0.9119
+    latency: 31.36us
+    efficiency: 0.9144
 
 protocols:
   ll:
     scale_up:
-      efficiency: 0.268
-      channel_rate: 15.49GB/s
-    network:
-      channel_rate: 0.379GB/s
+      efficiency: 0.2698
+      channel_rate: 8.797GB/s
   ll128:
     scale_up:
-      latency: 0.91us
-      channel_rate: 5.649GB/s
-    network:
-      latency: 3.147us
-      efficiency: 0.7214
+      efficiency: 0.6114
   simple:
     scale_up:
-      latency: 4.797us
+      channel_rate: 13.97GB/s
+
+algorithms:
+  ring:
+    channels_per_nic: 2.603
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
   tuning: ampere
-  amd_cpu: false
-  ll128_on_network: true
+  before_2_23: false
+  amd_cpu: true
+  ll128_on_network: false
   nvls: false
   tree_rating: 1
-  plugin_latency: 0us
+  plugin_latency: 75us
 
 measured_tiers: [host, scale_up]
 
@@ -50,16 +49,19 @@ undetermined:
   protocols.ll.scale_up.latency: 0us
   protocols.ll.network.latency: 1.7us
   protocols.ll.network.efficiency: 0.5
+  protocols.ll.network.channel_rate: 2GB/s
   protocols.ll128.launch: 14us
-  protocols.ll128.scale_up.efficiency: 0.92
+  protocols.ll128.scale_up.latency: 0.9us
+  protocols.ll128.scale_up.channel_rate: 15GB/s
+  protocols.ll128.network.latency: 5us
+  protocols.ll128.network.efficiency: 0.92
   protocols.ll128.network.channel_rate: 15GB/s
   protocols.simple.launch: 8.4us
+  protocols.simple.scale_up.latency: 2.4us
   protocols.simple.scale_up.efficiency: 1
-  protocols.simple.scale_up.channel_rate: 25GB/s
   protocols.simple.network.latency: 13us
   protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
-  algorithms.ring.channels_per_nic: 4
   algorithms.ring.per_post: 0.7us
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
@@ -67,18 +69,25 @@ undetermined:
   algorithms.nvls.launch: 25us
   algorithms.nvls.efficiency.scale_up: 0.74
   algorithms.nvls.efficiency.network: 0.92
+  algorithms.pat.per_rank: 2.8us
+  algorithms.pat.efficiency: 0.75
   algorithms.alltoall.efficiency.scale_up: 1
   algorithms.alltoall.efficiency.network: 1
   algorithms.alltoall.per_peer.scale_up: 0.3us
   algorithms.alltoall.per_peer.network: 1us
   algorithms.alltoall.per_inline_send: 0us
+  algorithms.alltoall.largest_inline_send: 0B
   algorithms.sendrecv.efficiency.scale_up: 1
   algorithms.sendrecv.efficiency.network: 1
+  algorithms.sendrecv.latency: 13us
+  algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 61, median_error: 1.9%, worst_error: 31.1%}
+residuals: {points: 61, median_error: 1.8%, worst_error: 28.1%}
 sources:
   - {file: 'p4de-n2-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 8,
-     points: 29, median_error: 2.4%, worst_error: 31.1%, fingerprint: '68e8a0b997ba76d5'}
+     smallest: 8, largest: 2147483648,
+     points: 29, median_error: 1.8%, worst_error: 24.4%, fingerprint: '68e8a0b997ba76d5'}
   - {file: 'n1-g8-allreduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
-     points: 32, median_error: 1.6%, worst_error: 17.3%, fingerprint: 'fdcda67c8f92530a'}
+     smallest: 4, largest: 8589934592,
+     points: 32, median_error: 1.8%, worst_error: 28.1%, fingerprint: 'fdcda67c8f92530a'}

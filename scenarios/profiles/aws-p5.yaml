@@ -7,39 +7,36 @@ version: 1
 
 links:
   scale_up:
-    latency: 0.326us
+    latency: 0.324us
     efficiency: 0.8375
   network:
-    latency: 11.05us
+    latency: 11.43us
     efficiency: 0.8547
     per_message: 1.263us
 
 protocols:
   ll:
     scale_up:
-      channel_rate: 15.18GB/s
+      channel_rate: 13.91GB/s
     network:
-      channel_rate: 0.579GB/s
+      channel_rate: 0.6317GB/s
   ll128:
     scale_up:
-      latency: 1.287us
-      channel_rate: 20.05GB/s
-    network:
-      efficiency: 0.6981
-  simple:
-    network:
-      latency: 154.1us
-      efficiency: 0.9881
+      channel_rate: 22.78GB/s
 
 algorithms:
+  ring:
+    per_post: 2.213us
   nvls:
-    launch: 38.27us
+    launch: 26.27us
     efficiency:
-      scale_up: 0.6803
+      scale_up: 0.7158
+      network: 0.7325
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
   tuning: hopper
+  before_2_23: false
   amd_cpu: false
   ll128_on_network: true
   nvls: true
@@ -58,36 +55,47 @@ undetermined:
   protocols.ll.network.latency: 1.7us
   protocols.ll.network.efficiency: 0.5
   protocols.ll128.launch: 14us
+  protocols.ll128.scale_up.latency: 0.9us
   protocols.ll128.scale_up.efficiency: 0.92
   protocols.ll128.network.latency: 5us
+  protocols.ll128.network.efficiency: 0.92
   protocols.ll128.network.channel_rate: 15GB/s
   protocols.simple.launch: 8.4us
   protocols.simple.scale_up.latency: 2.4us
   protocols.simple.scale_up.efficiency: 1
   protocols.simple.scale_up.channel_rate: 25GB/s
+  protocols.simple.network.latency: 13us
+  protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
   algorithms.ring.channels_per_nic: 4
-  algorithms.ring.per_post: 0.7us
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
   algorithms.tree.efficiency.network: 0.92
-  algorithms.nvls.efficiency.network: 0.92
+  algorithms.pat.per_rank: 2.8us
+  algorithms.pat.efficiency: 0.75
   algorithms.alltoall.efficiency.scale_up: 1
   algorithms.alltoall.efficiency.network: 1
   algorithms.alltoall.per_peer.scale_up: 0.3us
   algorithms.alltoall.per_peer.network: 1us
   algorithms.alltoall.per_inline_send: 0us
+  algorithms.alltoall.largest_inline_send: 0B
   algorithms.sendrecv.efficiency.scale_up: 1
   algorithms.sendrecv.efficiency.network: 1
+  algorithms.sendrecv.latency: 13us
+  algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 111, median_error: 2.7%, worst_error: 51.1%}
+residuals: {points: 111, median_error: 2.6%, worst_error: 29.6%}
 sources:
   - {file: 'p5-batch-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
-     points: 32, median_error: 3.8%, worst_error: 51.1%, fingerprint: 'c7673a7332cad4b5'}
+     smallest: 8, largest: 17179869184,
+     points: 32, median_error: 3.2%, worst_error: 29.6%, fingerprint: 'c7673a7332cad4b5'}
   - {file: 'p5-n2-all_reduce-split-tags-info.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 8,
-     points: 32, median_error: 3.5%, worst_error: 24.6%, fingerprint: 'b891757727806237'}
+     smallest: 8, largest: 17179869184,
+     points: 32, median_error: 3.7%, worst_error: 24.4%, fingerprint: 'b891757727806237'}
   - {file: 'fi_rma_bw-efa.txt', tool: fi_rma_bw, measures: bandwidth, nodes: 2, gpus_per_node: 1,
+     smallest: 1, largest: 8388608,
      points: 46, median_error: 1.8%, worst_error: 11.0%, fingerprint: '7dc54247bbdf7b0f'}
   - {file: 'p2pBandwidthLatencyTest-h100.txt', tool: p2pBandwidthLatencyTest, measures: bandwidth, nodes: 1, gpus_per_node: 2,
+     smallest: 268435456, largest: 268435456,
      points: 1, median_error: 0.2%, worst_error: 0.2%, fingerprint: '0b59066a04dfa20e'}

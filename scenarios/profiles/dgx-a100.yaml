@@ -4,32 +4,32 @@ version: 1
 
 links:
   scale_up:
-    latency: 0.019us
-    efficiency: 0.7629
+    latency: 0.048us
+    efficiency: 0.7701
 
 protocols:
   ll:
-    launch: 33.84us
+    launch: 33.31us
     scale_up:
-      efficiency: 0.2016
+      efficiency: 0.4601
   ll128:
-    launch: 75.13us
-  simple:
-    launch: 31.14us
+    launch: 74.1us
     scale_up:
-      latency: 8.731us
-      channel_rate: 121.3GB/s
+      efficiency: 0.8326
+  simple:
+    launch: 33.81us
 
 algorithms:
   alltoall:
     efficiency:
-      scale_up: 0.958
+      scale_up: 0.9487
     per_peer:
-      scale_up: 7.489us
+      scale_up: 7.599us
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
   tuning: ampere
+  before_2_23: false
   amd_cpu: false
   ll128_on_network: true
   nvls: false
@@ -51,16 +51,17 @@ undetermined:
   protocols.ll.network.efficiency: 0.5
   protocols.ll.network.channel_rate: 2GB/s
   protocols.ll128.scale_up.latency: 0.9us
-  protocols.ll128.scale_up.efficiency: 0.92
   protocols.ll128.scale_up.channel_rate: 15GB/s
   protocols.ll128.network.latency: 5us
   protocols.ll128.network.efficiency: 0.92
   protocols.ll128.network.channel_rate: 15GB/s
+  protocols.simple.scale_up.latency: 2.4us
   protocols.simple.scale_up.efficiency: 1
+  protocols.simple.scale_up.channel_rate: 25GB/s
   protocols.simple.network.latency: 13us
   protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
-  algorithms.ring.channels_per_nic: 4
+  algorithms.ring.channels_per_nic: 2
   algorithms.ring.per_post: 0.7us
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
@@ -68,24 +69,35 @@ undetermined:
   algorithms.nvls.launch: 25us
   algorithms.nvls.efficiency.scale_up: 0.74
   algorithms.nvls.efficiency.network: 0.92
+  algorithms.pat.per_rank: 2.8us
+  algorithms.pat.efficiency: 0.75
   algorithms.alltoall.efficiency.network: 1
   algorithms.alltoall.per_peer.network: 1us
   algorithms.alltoall.per_inline_send: 0us
+  algorithms.alltoall.largest_inline_send: 0B
   algorithms.sendrecv.efficiency.scale_up: 1
   algorithms.sendrecv.efficiency.network: 1
+  algorithms.sendrecv.latency: 13us
+  algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 183, median_error: 2.7%, worst_error: 53.9%}
+residuals: {points: 183, median_error: 4.2%, worst_error: 148.2%}
 sources:
   - {file: 'n1-g8-allgather.log', tool: nccl-tests, measures: allgather, nodes: 1, gpus_per_node: 8,
-     points: 29, median_error: 4.1%, worst_error: 26.0%, fingerprint: 'ceff85f6c2bdd490'}
+     smallest: 32, largest: 8589934592,
+     points: 29, median_error: 5.7%, worst_error: 41.6%, fingerprint: 'ceff85f6c2bdd490'}
   - {file: 'n1-g8-allreduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
-     points: 32, median_error: 3.0%, worst_error: 25.1%, fingerprint: 'fdcda67c8f92530a'}
+     smallest: 4, largest: 8589934592,
+     points: 32, median_error: 2.2%, worst_error: 30.6%, fingerprint: 'fdcda67c8f92530a'}
   - {file: 'n1-g8-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 8,
-     points: 29, median_error: 2.4%, worst_error: 29.7%, fingerprint: 'c180b357e3fd6043'}
+     smallest: 32, largest: 8589934592,
+     points: 29, median_error: 1.9%, worst_error: 34.8%, fingerprint: 'c180b357e3fd6043'}
   - {file: 'n1-g8-broadcast.log', tool: nccl-tests, measures: broadcast, nodes: 1, gpus_per_node: 8,
-     points: 32, median_error: 2.9%, worst_error: 53.9%, fingerprint: '37e3b81acfc9c59b'}
+     smallest: 4, largest: 8589934592,
+     points: 32, median_error: 10.5%, worst_error: 138.8%, fingerprint: '37e3b81acfc9c59b'}
   - {file: 'n1-g8-reduce.log', tool: nccl-tests, measures: reduce, nodes: 1, gpus_per_node: 8,
-     points: 32, median_error: 3.7%, worst_error: 53.1%, fingerprint: '4fb0e392fe88372b'}
+     smallest: 4, largest: 8589934592,
+     points: 32, median_error: 6.3%, worst_error: 148.2%, fingerprint: '4fb0e392fe88372b'}
   - {file: 'n1-g8-reducescatter.log', tool: nccl-tests, measures: reducescatter, nodes: 1, gpus_per_node: 8,
-     points: 29, median_error: 2.1%, worst_error: 26.3%, fingerprint: 'a31b806ef9f57399'}
+     smallest: 32, largest: 8589934592,
+     points: 29, median_error: 4.5%, worst_error: 41.1%, fingerprint: 'a31b806ef9f57399'}

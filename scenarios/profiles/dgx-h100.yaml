@@ -6,46 +6,45 @@ version: 1
 
 links:
   scale_up:
-    efficiency: 0.7967
+    latency: 0.327us
+    efficiency: 0.7951
   network:
-    latency: 1.256us
-    efficiency: 0.9715
+    latency: 1.118us
+    efficiency: 0.9671
 
 protocols:
   ll:
-    launch: 5.914us
     network:
-      channel_rate: 2.318GB/s
+      channel_rate: 2.948GB/s
   ll128:
-    launch: 16.7us
     network:
-      efficiency: 0.9152
+      efficiency: 0.875
   simple:
-    launch: 24.26us
-    network:
-      latency: 7.219us
+    launch: 32.6us
+    scale_up:
+      channel_rate: 21.16GB/s
 
 algorithms:
   ring:
-    channels_per_nic: 5.722
-    per_post: 1.614us
+    channels_per_nic: 6.2
+    per_post: 0.66us
   nvls:
-    launch: 63.46us
     efficiency:
-      scale_up: 0.7634
+      scale_up: 0.7721
   alltoall:
     efficiency:
-      scale_up: 0.9544
-      network: 0.9361
+      scale_up: 0.9615
+      network: 0.9418
   sendrecv:
     efficiency:
       scale_up: 1
-      network: 0.9025
-    channel_rate: 25.05GB/s
+      network: 0.9075
+    channel_rate: 25.07GB/s
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
   tuning: hopper
+  before_2_23: false
   amd_cpu: false
   ll128_on_network: true
   nvls: true
@@ -57,14 +56,15 @@ measured_tiers: [host, leaf_spine, scale_up]
 # The rest is for reading. The data could not determine these parameters, so they keep
 # their defaults, or the scenario's values.
 undetermined:
-  links.scale_up.latency: 0.5us
   links.scale_up.per_message: 0us
   links.network.per_message: 0us
+  protocols.ll.launch: 6.6us
   protocols.ll.scale_up.latency: 0us
   protocols.ll.scale_up.efficiency: 0.5
   protocols.ll.scale_up.channel_rate: 5GB/s
   protocols.ll.network.latency: 1.7us
   protocols.ll.network.efficiency: 0.5
+  protocols.ll128.launch: 14us
   protocols.ll128.scale_up.latency: 0.9us
   protocols.ll128.scale_up.efficiency: 0.92
   protocols.ll128.scale_up.channel_rate: 15GB/s
@@ -72,90 +72,133 @@ undetermined:
   protocols.ll128.network.channel_rate: 15GB/s
   protocols.simple.scale_up.latency: 2.4us
   protocols.simple.scale_up.efficiency: 1
-  protocols.simple.scale_up.channel_rate: 25GB/s
+  protocols.simple.network.latency: 13us
   protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
   algorithms.tree.efficiency.network: 0.92
+  algorithms.nvls.launch: 25us
   algorithms.nvls.efficiency.network: 0.92
+  algorithms.pat.per_rank: 2.8us
+  algorithms.pat.efficiency: 0.75
   algorithms.alltoall.per_peer.scale_up: 0.3us
   algorithms.alltoall.per_peer.network: 1us
   algorithms.alltoall.per_inline_send: 0us
+  algorithms.alltoall.largest_inline_send: 0B
+  algorithms.sendrecv.latency: 13us
+  algorithms.sendrecv.channels_per_nic: 2
 
-residuals: {points: 346, median_error: 1.9%, worst_error: 73.6%}
+residuals: {points: 346, median_error: 2.0%, worst_error: 56.6%}
 sources:
   - {file: 'n01-g4-5coll.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 4,
-     points: 10, median_error: 1.1%, worst_error: 7.7%, fingerprint: 'e996ecc6cfe03dfd'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.3%, worst_error: 2.8%, fingerprint: 'e996ecc6cfe03dfd'}
   - {file: 'n01-g4-5coll.log', tool: nccl-tests, measures: allgather, nodes: 1, gpus_per_node: 4,
-     points: 10, median_error: 7.2%, worst_error: 9.5%, fingerprint: 'bc512c4897559ea6'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 7.0%, worst_error: 9.0%, fingerprint: 'bc512c4897559ea6'}
   - {file: 'n01-g4-5coll.log', tool: nccl-tests, measures: reducescatter, nodes: 1, gpus_per_node: 4,
-     points: 10, median_error: 7.5%, worst_error: 11.7%, fingerprint: 'c102b15e889486e1'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 7.2%, worst_error: 11.4%, fingerprint: 'c102b15e889486e1'}
   - {file: 'n01-g4-5coll.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 4,
-     points: 10, median_error: 4.3%, worst_error: 6.8%, fingerprint: '45bc2ca0887b3793'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 3.2%, worst_error: 4.9%, fingerprint: '45bc2ca0887b3793'}
   - {file: 'n01-g4-5coll.log', tool: nccl-tests, measures: sendrecv, nodes: 1, gpus_per_node: 4,
-     points: 10, median_error: 2.5%, worst_error: 51.1%, fingerprint: 'f9c71380fef41d50'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.5%, worst_error: 7.4%, fingerprint: 'f9c71380fef41d50'}
   - {file: 'n01-g8-5coll-other-node.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 1.1%, worst_error: 4.4%, fingerprint: 'f046ce95d30cc7df'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 1.2%, worst_error: 16.2%, fingerprint: 'f046ce95d30cc7df'}
   - {file: 'n01-g8-5coll-other-node.log', tool: nccl-tests, measures: allgather, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 2.0%, worst_error: 5.3%, fingerprint: '6b2eeea2778e44b3'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.6%, worst_error: 5.1%, fingerprint: '6b2eeea2778e44b3'}
   - {file: 'n01-g8-5coll-other-node.log', tool: nccl-tests, measures: reducescatter, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 2.1%, worst_error: 16.9%, fingerprint: '4193fe80fa872100'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.4%, worst_error: 5.9%, fingerprint: '4193fe80fa872100'}
   - {file: 'n01-g8-5coll-other-node.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 4.0%, worst_error: 7.7%, fingerprint: 'efd062fb649006a1'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 1.6%, worst_error: 6.4%, fingerprint: 'efd062fb649006a1'}
   - {file: 'n01-g8-5coll-other-node.log', tool: nccl-tests, measures: sendrecv, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 2.4%, worst_error: 73.6%, fingerprint: 'be3e15553b3192a5'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.5%, worst_error: 7.4%, fingerprint: 'be3e15553b3192a5'}
   - {file: 'n01-g8-5coll.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 1.0%, worst_error: 4.2%, fingerprint: '0d963495e42d7f32'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 1.1%, worst_error: 16.6%, fingerprint: '0d963495e42d7f32'}
   - {file: 'n01-g8-5coll.log', tool: nccl-tests, measures: allgather, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 1.8%, worst_error: 5.3%, fingerprint: '555e8e44d1ba36d6'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.4%, worst_error: 4.8%, fingerprint: '555e8e44d1ba36d6'}
   - {file: 'n01-g8-5coll.log', tool: nccl-tests, measures: reducescatter, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 2.1%, worst_error: 16.2%, fingerprint: '5d6602d4d3023779'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.5%, worst_error: 5.3%, fingerprint: '5d6602d4d3023779'}
   - {file: 'n01-g8-5coll.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 3.7%, worst_error: 8.0%, fingerprint: 'ebad37aa74b7652a'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.0%, worst_error: 7.5%, fingerprint: 'ebad37aa74b7652a'}
   - {file: 'n01-g8-5coll.log', tool: nccl-tests, measures: sendrecv, nodes: 1, gpus_per_node: 8,
-     points: 10, median_error: 2.5%, worst_error: 73.6%, fingerprint: 'abc0e1cf6cd8173c'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 2.4%, worst_error: 7.4%, fingerprint: 'abc0e1cf6cd8173c'}
   - {file: 'n02-g1-all_reduce-sendrecv.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 1,
-     points: 5, median_error: 6.9%, worst_error: 12.3%, fingerprint: 'ac15b0283190e1af'}
+     smallest: 33554432, largest: 536870912,
+     points: 5, median_error: 6.4%, worst_error: 11.4%, fingerprint: 'ac15b0283190e1af'}
   - {file: 'n02-g1-all_reduce-sendrecv.log', tool: nccl-tests, measures: sendrecv, nodes: 2, gpus_per_node: 1,
-     points: 5, median_error: 0.4%, worst_error: 4.5%, fingerprint: '57edbaa03b7fdfcd'}
+     smallest: 33554432, largest: 536870912,
+     points: 5, median_error: 0.3%, worst_error: 2.9%, fingerprint: '57edbaa03b7fdfcd'}
   - {file: 'n02-g1-alltoall-sendrecv.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 1,
-     points: 3, median_error: 14.5%, worst_error: 14.6%, fingerprint: 'e3ca0ead0720962b'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 14.6%, worst_error: 14.7%, fingerprint: 'e3ca0ead0720962b'}
   - {file: 'n02-g1-alltoall-sendrecv.log', tool: nccl-tests, measures: sendrecv, nodes: 2, gpus_per_node: 1,
-     points: 3, median_error: 0.2%, worst_error: 0.2%, fingerprint: 'ce67d8f5867bd7ed'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 0.2%, worst_error: 0.3%, fingerprint: 'ce67d8f5867bd7ed'}
   - {file: 'n02-g2-alltoall-sendrecv.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 2,
-     points: 3, median_error: 5.6%, worst_error: 5.8%, fingerprint: '209cd65fbb6a0624'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 5.5%, worst_error: 5.6%, fingerprint: '209cd65fbb6a0624'}
   - {file: 'n02-g2-alltoall-sendrecv.log', tool: nccl-tests, measures: sendrecv, nodes: 2, gpus_per_node: 2,
-     points: 3, median_error: 0.2%, worst_error: 0.2%, fingerprint: 'fd929b24c3ee92c1'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 0.1%, worst_error: 0.1%, fingerprint: 'fd929b24c3ee92c1'}
   - {file: 'n02-g4-alltoall-sendrecv.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 4,
-     points: 3, median_error: 4.1%, worst_error: 5.0%, fingerprint: 'b98608edb1b474b6'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 4.0%, worst_error: 4.9%, fingerprint: 'b98608edb1b474b6'}
   - {file: 'n02-g4-alltoall-sendrecv.log', tool: nccl-tests, measures: sendrecv, nodes: 2, gpus_per_node: 4,
-     points: 3, median_error: 8.1%, worst_error: 8.3%, fingerprint: 'af4428e61836f2ad'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 8.2%, worst_error: 8.4%, fingerprint: 'af4428e61836f2ad'}
   - {file: 'n02-g8-alltoall-sendrecv.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 8,
-     points: 3, median_error: 7.8%, worst_error: 8.0%, fingerprint: '83a3c20a1e4f46bd'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 7.7%, worst_error: 7.8%, fingerprint: '83a3c20a1e4f46bd'}
   - {file: 'n02-g8-alltoall-sendrecv.log', tool: nccl-tests, measures: sendrecv, nodes: 2, gpus_per_node: 8,
-     points: 3, median_error: 4.6%, worst_error: 4.7%, fingerprint: '8e5b35672ced1aac'}
+     smallest: 4294967296, largest: 17179869184,
+     points: 3, median_error: 4.5%, worst_error: 4.6%, fingerprint: '8e5b35672ced1aac'}
   - {file: 'n10-g1-5coll.log', tool: nccl-tests, measures: allreduce, nodes: 10, gpus_per_node: 1,
-     points: 10, median_error: 0.7%, worst_error: 7.5%, fingerprint: '4989171bef4b8709'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 0.7%, worst_error: 3.1%, fingerprint: '4989171bef4b8709'}
   - {file: 'n10-g1-5coll.log', tool: nccl-tests, measures: allgather, nodes: 10, gpus_per_node: 1,
-     points: 10, median_error: 2.1%, worst_error: 2.9%, fingerprint: '5de5b5aadfd84fa0'}
+     smallest: 33554400, largest: 17179869120,
+     points: 10, median_error: 2.4%, worst_error: 6.9%, fingerprint: '5de5b5aadfd84fa0'}
   - {file: 'n10-g1-5coll.log', tool: nccl-tests, measures: reducescatter, nodes: 10, gpus_per_node: 1,
-     points: 10, median_error: 0.9%, worst_error: 3.3%, fingerprint: '7af07617d1202d56'}
+     smallest: 33554400, largest: 17179869120,
+     points: 10, median_error: 1.2%, worst_error: 5.4%, fingerprint: '7af07617d1202d56'}
   - {file: 'n10-g1-5coll.log', tool: nccl-tests, measures: alltoall, nodes: 10, gpus_per_node: 1,
-     points: 10, median_error: 1.8%, worst_error: 11.8%, fingerprint: '7843bd3f91d69b34'}
+     smallest: 33554400, largest: 17179869120,
+     points: 10, median_error: 1.9%, worst_error: 9.3%, fingerprint: '7843bd3f91d69b34'}
   - {file: 'n10-g1-5coll.log', tool: nccl-tests, measures: sendrecv, nodes: 10, gpus_per_node: 1,
-     points: 10, median_error: 0.7%, worst_error: 1.9%, fingerprint: 'cf0e2417bed3cc41'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 0.7%, worst_error: 1.0%, fingerprint: 'cf0e2417bed3cc41'}
   - {file: 'n10-g2-5coll.log', tool: nccl-tests, measures: allreduce, nodes: 10, gpus_per_node: 2,
-     points: 10, median_error: 1.2%, worst_error: 2.4%, fingerprint: 'ff66a0b290994a02'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 1.5%, worst_error: 7.2%, fingerprint: 'ff66a0b290994a02'}
   - {file: 'n10-g2-5coll.log', tool: nccl-tests, measures: allgather, nodes: 10, gpus_per_node: 2,
-     points: 10, median_error: 1.0%, worst_error: 2.9%, fingerprint: 'fc6e213d7fd31456'}
+     smallest: 33554240, largest: 17179869120,
+     points: 10, median_error: 1.0%, worst_error: 4.6%, fingerprint: 'fc6e213d7fd31456'}
   - {file: 'n10-g2-5coll.log', tool: nccl-tests, measures: reducescatter, nodes: 10, gpus_per_node: 2,
-     points: 10, median_error: 1.1%, worst_error: 5.1%, fingerprint: 'ffff8b6aebbaf44e'}
+     smallest: 33554240, largest: 17179869120,
+     points: 10, median_error: 1.4%, worst_error: 6.7%, fingerprint: 'ffff8b6aebbaf44e'}
   - {file: 'n10-g2-5coll.log', tool: nccl-tests, measures: alltoall, nodes: 10, gpus_per_node: 2,
-     points: 10, median_error: 1.4%, worst_error: 13.8%, fingerprint: 'cd90238006ae25f4'}
+     smallest: 33554240, largest: 17179869120,
+     points: 10, median_error: 1.4%, worst_error: 10.8%, fingerprint: 'cd90238006ae25f4'}
   - {file: 'n10-g2-5coll.log', tool: nccl-tests, measures: sendrecv, nodes: 10, gpus_per_node: 2,
-     points: 10, median_error: 0.6%, worst_error: 2.1%, fingerprint: '1da84f87b9b4abd3'}
+     smallest: 33554432, largest: 17179869184,
+     points: 10, median_error: 0.6%, worst_error: 3.1%, fingerprint: '1da84f87b9b4abd3'}
   - {file: 'n1-g2-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 2,
-     points: 31, median_error: 2.4%, worst_error: 56.6%, fingerprint: '23ef2a3e19187f1d'}
+     smallest: 8, largest: 8589934592,
+     points: 31, median_error: 2.8%, worst_error: 56.6%, fingerprint: '23ef2a3e19187f1d'}
   - {file: 'n2-g1-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 1,
-     points: 31, median_error: 1.0%, worst_error: 18.5%, fingerprint: '32da3154c53e5847'}
+     smallest: 8, largest: 8589934592,
+     points: 31, median_error: 1.5%, worst_error: 16.4%, fingerprint: '32da3154c53e5847'}

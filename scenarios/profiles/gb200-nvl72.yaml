@@ -1,55 +1,61 @@
 # Fitted by fabricsim calibrate to logs from github.com/oracle-quickstart/oci-gpu-quickstarts at
-# 96ac1ec. They come from GB300s, whose NVLink has the GB200's nominal rate.
-name: "NVL72, fitted inside one rack of GB300s"
+# 96ac1ec. They come from GB300s, whose NVLink has the GB200's nominal rate. Each had two 400G NICs,
+# and the network's costs are given for the preset's one, so that it predicts what they measured.
+name: "NVL72, fitted on one and two racks of GB300s"
 version: 1
 
 links:
   scale_up:
-    latency: 0.56us
-    efficiency: 0.7438
+    latency: 0.582us
+    efficiency: 0.7383
+  network:
+    latency: 99.3us
+    efficiency: 0.48
 
 protocols:
   ll:
-    launch: 6.564us
     scale_up:
-      channel_rate: 8.429GB/s
+      channel_rate: 9.385GB/s
   ll128:
     scale_up:
-      channel_rate: 17.72GB/s
+      channel_rate: 17.81GB/s
   simple:
-    launch: 17.15us
+    launch: 16.08us
     scale_up:
-      channel_rate: 26.11GB/s
+      channel_rate: 13.95GB/s
 
 algorithms:
   nvls:
-    launch: 65.19us
+    launch: 54.78us
     efficiency:
-      scale_up: 0.6635
+      scale_up: 0.655
   alltoall:
     efficiency:
-      scale_up: 0.9454
+      scale_up: 0.9525
     per_peer:
       scale_up: 0.369us
+      network: 5.034us
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
   tuning: blackwell
+  before_2_23: false
   amd_cpu: false
   ll128_on_network: true
   nvls: true
   tree_rating: 1
   plugin_latency: 0us
 
-measured_tiers: [scale_up]
+measured_tiers: [host, scale_up]
+warnings:
+  - {code: slow-link, message: 'two racks reached half of a NIC''s rate and took 0.5 ms at small sizes; between racks, yours may be faster'}
 
 # The rest is for reading. The data could not determine these parameters, so they keep
 # their defaults, or the scenario's values.
 undetermined:
   links.scale_up.per_message: 0us
-  links.network.latency: 0.5us
-  links.network.efficiency: 1
   links.network.per_message: 0us
+  protocols.ll.launch: 6.6us
   protocols.ll.scale_up.latency: 0us
   protocols.ll.scale_up.efficiency: 0.5
   protocols.ll.network.latency: 1.7us
@@ -72,24 +78,40 @@ undetermined:
   algorithms.tree.efficiency.scale_up: 0.92
   algorithms.tree.efficiency.network: 0.92
   algorithms.nvls.efficiency.network: 0.92
+  algorithms.pat.per_rank: 2.8us
+  algorithms.pat.efficiency: 0.75
   algorithms.alltoall.efficiency.network: 1
-  algorithms.alltoall.per_peer.network: 1us
   algorithms.alltoall.per_inline_send: 0us
+  algorithms.alltoall.largest_inline_send: 0B
   algorithms.sendrecv.efficiency.scale_up: 1
   algorithms.sendrecv.efficiency.network: 1
+  algorithms.sendrecv.latency: 13us
+  algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 96, median_error: 6.1%, worst_error: 104.0%}
+residuals: {points: 128, median_error: 5.4%, worst_error: 68.6%}
 sources:
   - {file: 'n01-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 4,
-     points: 16, median_error: 2.6%, worst_error: 11.0%, fingerprint: '93d9c8f1248dc6e2'}
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 3.0%, worst_error: 16.1%, fingerprint: '93d9c8f1248dc6e2'}
   - {file: 'n01-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 4,
-     points: 16, median_error: 13.2%, worst_error: 59.1%, fingerprint: '86334d145d8ae4dc'}
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 13.2%, worst_error: 59.3%, fingerprint: '86334d145d8ae4dc'}
   - {file: 'n02-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 4,
-     points: 16, median_error: 7.6%, worst_error: 104.0%, fingerprint: '48a6bc53f1d788f6'}
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 9.5%, worst_error: 36.3%, fingerprint: '48a6bc53f1d788f6'}
   - {file: 'n02-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 4,
-     points: 16, median_error: 8.0%, worst_error: 60.8%, fingerprint: 'cfc93e63897f5763'}
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 8.0%, worst_error: 61.2%, fingerprint: 'cfc93e63897f5763'}
   - {file: 'n16-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 16, gpus_per_node: 4,
-     points: 16, median_error: 8.5%, worst_error: 35.2%, fingerprint: 'cf7214dcf125b614'}
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 7.1%, worst_error: 25.0%, fingerprint: 'cf7214dcf125b614'}
   - {file: 'n16-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 16, gpus_per_node: 4,
-     points: 16, median_error: 4.7%, worst_error: 68.4%, fingerprint: 'a8d9f8e2dc8f86b1'}
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 4.7%, worst_error: 68.6%, fingerprint: 'a8d9f8e2dc8f86b1'}
+  - {file: 'n32-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 32, gpus_per_node: 4,
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 14.6%, worst_error: 34.6%, fingerprint: '3e3b7d1b552a2845'}
+  - {file: 'n32-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 32, gpus_per_node: 4,
+     smallest: 524288, largest: 17179869184,
+     points: 16, median_error: 2.9%, worst_error: 48.9%, fingerprint: '8f66a3ac6050a67f'}

@@ -5,7 +5,7 @@ version: 1
 
 links:
   scale_up:
-    efficiency: 0.7426
+    efficiency: 0.7439
 
 measured_tiers: [scale_up]
 
@@ -46,18 +46,25 @@ undetermined:
   algorithms.nvls.launch: 25us
   algorithms.nvls.efficiency.scale_up: 0.74
   algorithms.nvls.efficiency.network: 0.92
+  algorithms.pat.per_rank: 2.8us
+  algorithms.pat.efficiency: 0.75
   algorithms.alltoall.efficiency.scale_up: 1
   algorithms.alltoall.efficiency.network: 1
   algorithms.alltoall.per_peer.scale_up: 0.3us
   algorithms.alltoall.per_peer.network: 1us
   algorithms.alltoall.per_inline_send: 0us
+  algorithms.alltoall.largest_inline_send: 0B
   algorithms.sendrecv.efficiency.scale_up: 1
   algorithms.sendrecv.efficiency.network: 1
+  algorithms.sendrecv.latency: 13us
+  algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 2, median_error: 2.7%, worst_error: 2.8%}
+residuals: {points: 2, median_error: 2.7%, worst_error: 2.9%}
 sources:
   - {file: 'transferbench-p2p-mi300x.txt', tool: TransferBench, measures: bandwidth, nodes: 1, gpus_per_node: 2,
-     points: 1, median_error: 2.8%, worst_error: 2.8%, fingerprint: '085df703a78d2308'}
+     smallest: 268435456, largest: 268435456,
+     points: 1, median_error: 2.6%, worst_error: 2.6%, fingerprint: '085df703a78d2308'}
   - {file: 'transferbench-p2p-mi300x.txt', tool: TransferBench, measures: bandwidth, nodes: 1, gpus_per_node: 2,
-     points: 1, median_error: 2.7%, worst_error: 2.7%, fingerprint: '608d5f78c3080a87'}
+     smallest: 268435456, largest: 268435456,
+     points: 1, median_error: 2.9%, worst_error: 2.9%, fingerprint: '608d5f78c3080a87'}

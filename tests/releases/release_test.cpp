@@ -42,6 +42,16 @@ Finished run_in_release(const std::string& arguments) {
   return run_program(command);
 }
 
+void check_names(const Json& old, const Json& now) {
+  const Json fields = old.flatten();
+  for (const auto& field : fields.items()) {
+    CAPTURE(field.key());
+    const std::string in_first_point =
+        std::regex_replace(field.key(), std::regex("points/[0-9]+"), "points/0");
+    CHECK(now.contains(Json::json_pointer(in_first_point)));
+  }
+}
+
 /// Every released field is there, with its value. New fields may join them, and prose may change.
 void check_fields(const Json& old, const Json& now, double tolerance,
                   const std::string& path = "") {
@@ -69,6 +79,37 @@ void check_fields(const Json& old, const Json& now, double tolerance,
 
 constexpr double rounding = 1e-8;
 
+/// `best` has more to try than in the release, so it may be a faster baseline. `auto` has corrected
+/// costs, and so no speed-up over a baseline on links alone.
+void check_output(Json old, Json now) {
+  bool best_is_faster = false;
+  for (std::size_t index = 0; old.contains("runs") && index < old["runs"].size(); ++index) {
+    Json& was = old["runs"][index];
+    Json& is = now.at("runs").at(index);
+    const auto is_new = [](const Json& run) { return run.value("inter_node", "ring") != "ring"; };
+    if (was.contains("protocol")) {
+      was.erase("speedup");
+      check_names(was, is);
+      was = Json::object();
+    } else if (was.contains("candidates")) {
+      std::erase_if(is.at("candidates").get_ref<Json::array_t&>(), is_new);
+      if (!is_new(is)) continue;
+      best_is_faster = true;
+      CHECK(is["time_s"] < was["time_s"]);
+      check_names(was, is);
+      was = {{"candidates", was["candidates"]}};
+    } else if (best_is_faster && was.contains("speedup")) {
+      CHECK(is.at("speedup") < was["speedup"]);
+      was.erase("speedup");
+    }
+  }
+  if (best_is_faster) {
+    check_names(old.at("seeds"), now.at("seeds"));
+    old.erase("seeds");
+  }
+  check_fields(old, now, rounding);
+}
+
 TEST_CASE("each command still prints every released field") {
   for (const std::string& line : split(released("commands.tsv"), '\n')) {
     CAPTURE(line);
@@ -78,17 +119,11 @@ TEST_CASE("each command still prints every released field") {
     if (columns[0].ends_with(".csv")) {
       // Scripts may count columns, so new ones come last.
       CHECK(now.starts_with(old.substr(0, old.find('\n'))));
-    } else if (columns[1].find(" probe-") != std::string::npos) {
-      // The release pooled sends with writes, and took the cost of issuing copies for latency.
-      const Json fields = Json::parse(old).flatten();
-      for (const auto& field : fields.items()) {
-        CAPTURE(field.key());
-        const std::string in_first_point =
-            std::regex_replace(field.key(), std::regex("points/[0-9]+"), "points/0");
-        CHECK(Json::parse(now).contains(Json::json_pointer(in_first_point)));
-      }
+    } else if (columns[1].starts_with("validate")) {
+      // The library's costs have been corrected, and so has the reading of the probes' files.
+      check_names(Json::parse(old), Json::parse(now));
     } else {
-      check_fields(Json::parse(old), Json::parse(now), rounding);
+      check_output(Json::parse(old), Json::parse(now));
     }
   }
 }
@@ -99,11 +134,7 @@ TEST_CASE("calibrate still prints every released field") {
                                               "--out " +
                                               scratch.path("profile.yaml"))
                                    .out);
-  const Json fields = Json::parse(released("calibrate.json")).flatten();
-  for (const auto& field : fields.items()) {
-    CAPTURE(field.key());
-    CHECK(now.contains(Json::json_pointer(field.key())));  // A better fit may change the value
-  }
+  check_names(Json::parse(released("calibrate.json")), now);  // A better fit changes the values
 }
 
 void check_examples(bool slow_ones) {
@@ -113,8 +144,9 @@ void check_examples(bool slow_ones) {
     const std::string name = file.path().stem();
     if (slow.contains(name) != slow_ones) continue;
     CAPTURE(name);
-    check_fields(Json::parse(released("examples/" + name + ".json")),
-                 Json::parse(run_fabricsim({"run", name, "--format", "json"}).out), rounding);
+    const std::string now_named = name == "first-study" ? "flat-allreduce" : name;
+    check_output(Json::parse(released("examples/" + name + ".json")),
+                 Json::parse(run_fabricsim({"run", now_named, "--format", "json"}).out));
   }
 }
 
