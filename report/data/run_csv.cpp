@@ -46,8 +46,7 @@ constexpr std::array training_fields = {"training/tokens_per_s", "training/compu
 constexpr std::array reliability_fields = {"reliability/expected_interruptions",
                                            "reliability/chance_of_none", "reliability/goodput"};
 
-/// Those of training and reliability, and `inter_node`, follow the rest, and only in a study that
-/// has them.
+/// Those of training and reliability follow the rest, and only in a study that has them.
 std::vector<std::string> fields_of(std::span<const Result> results) {
   std::vector<std::string> fields(csv_fields.begin(), csv_fields.end());
   const auto add_if_any = [&](auto part, const auto& more) {
@@ -56,10 +55,6 @@ std::vector<std::string> fields_of(std::span<const Result> results) {
   };
   add_if_any(&RunTiming::training, training_fields);
   add_if_any(&RunTiming::reliability, reliability_fields);
-  const auto in_levels = [](const Result& result) {
-    return result.subject && !result.subject->inter_node.empty();
-  };
-  if (std::ranges::any_of(results, in_levels)) fields.emplace_back("inter_node");
   return fields;
 }
 
@@ -95,7 +90,7 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
     std::ranges::replace(field, '/', '_');
     out << ',' << field;
   }
-  out << ",warnings,costs,time_low_s,time_high_s\n";
+  out << ",warnings,costs,time_low_s,time_high_s,inter_node\n";
 
   const auto compared = against_baseline(output.results, output.baseline);
   for (std::size_t row = 0; row < output.results.size(); ++row) {
@@ -105,7 +100,7 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
     const auto cell = [&](const Pointer& at) { return run.contains(at) ? csv_cell(run[at]) : ""; };
     for (const Pointer& field : fields) out << ',' << cell(field);
     out << ',' << csv_text(warning_codes(warnings_of(output.results[row], compared[row]), " "));
-    for (const char* field : {"/costs", "/time_range_s/0", "/time_range_s/1"}) {
+    for (const char* field : {"/costs", "/time_range_s/0", "/time_range_s/1", "/inter_node"}) {
       out << ',' << cell(Pointer(field));
     }
     out << '\n';
