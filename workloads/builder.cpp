@@ -187,6 +187,13 @@ void WorkloadBuilder::finish(Job& job) {
          "model.sync and model.reduce_rate have no effect under the library's costs, which forward "
          "chunks on receipt and include the adding; set model.costs: ideal to study them"});
   }
+  if (job.costs == CostModel::library && surveyor_ &&
+      !surveyor_->paths.router().change_dates().empty()) {
+    warnings_.push_back(
+        {"hidden-outage",
+         "under the library's costs, a failure in mid-run delays a collective only once its links "
+         "become the limit, so a short outage may cost more than this shows"});
+  }
   add_warnings(job.warnings, warnings_);
   job.workload = std::move(workload_);
   if (!cluster_.profile.measured_tiers) return;

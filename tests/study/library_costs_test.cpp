@@ -76,6 +76,13 @@ TEST_CASE("a lone channel is no faster than its rate") {
         near(2 * 7 * 1_GiB / 25_GBps, 0.01));
 }
 
+TEST_CASE("an outage stops the flows, and the run says that slack may hide it") {
+  const Settings outage = {"workload.algorithm=ring", "workload.size=8GiB",
+                           "failures=[{link: node3/nic0, at: 10ms, until: 110ms}]"};
+  CHECK(time_of(flat, outage) == near(2 * 7 * 1_GiB / 400_Gbps + 100_ms, 0.001));
+  CHECK(warns(result_of(flat, outage), "hidden-outage"));
+}
+
 TEST_CASE("slow posts hold a ring back, and an all-to-all pays for each peer") {
   const Scratch scratch;
   const std::string profile = "profile=" + scratch.write("p.yaml", R"(
