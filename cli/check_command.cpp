@@ -36,17 +36,15 @@ void log_remarks(const Study& study, const std::vector<Remark>& remarks,
 ExitStatus check_scenario(const CheckArguments& arguments) {
   const Study study = arguments.scenario.load();
   const StudyCheck check = check_study(study);
-  std::size_t invalid = 0;
-  for (const Remark& error : check.errors) invalid += error.points;
   log_remarks(study, check.errors, spdlog::level::err);
   log_remarks(study, check.warnings, spdlog::level::warn);
   if (arguments.format == "json") {
-    std::cout << check_json(study, check, invalid) << '\n';
-  } else if (invalid < study.size()) {
+    std::cout << check_json(study, check) << '\n';
+  } else if (check.invalid < study.size()) {
     std::cout << printable(study.name()) << ": " << counted(study.size(), "run") << ", "
-              << (invalid == 0 ? "no errors" : counted(invalid, "invalid one")) << '\n';
+              << (check.invalid == 0 ? "no errors" : counted(check.invalid, "invalid one")) << '\n';
   }
-  return invalid == 0 ? ExitStatus::success : ExitStatus::bad_input;
+  return check.invalid == 0 ? ExitStatus::success : ExitStatus::bad_input;
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ ExitStatus run_scenario(const RunArguments& arguments) {
   const Measurements measured = arguments.extras.read_logs(study);
   const StudyRun run = run_with_progress(study, arguments);
   if (run.progress.reused > 0) {
-    spdlog::info("reused {} of {} from {}", grouped(static_cast<double>(run.progress.reused)),
+    spdlog::info("reused {} of {} from {}", grouped(run.progress.reused),
                  counted(run.progress.total, "run"), arguments.out);
   }
   if (caught_stop_signal()) {

@@ -58,7 +58,7 @@ Result run_traced(const Scenario& scenario, RunOptions options, const std::strin
     write_file(path, trace_json(recorder, used, job, outcome));
     if (recorder.flows().size() == recorder.flows_seen()) return;
     spdlog::info("the trace shows {} of {}, those of the first ranks; its load counters cover all",
-                 grouped(static_cast<double>(recorder.flows().size())),
+                 grouped(recorder.flows().size()),
                  counted(recorder.flows_seen(), "simulated message"));
   };
   return run_point(scenario, options);
@@ -89,7 +89,7 @@ void RunExtras::prepare(const Study& study, StudyOptions& options) const {
     throw InputError(
         fmt::format("--trace records one run, and this scenario has {}; choose one, "
                     "as with{}",
-                    grouped(static_cast<double>(study.size())), settings_for_one_point(study)));
+                    grouped(study.size()), settings_for_one_point(study)));
   }
   options.run = [path = trace_](const Scenario& scenario, const RunOptions& run_options) {
     return run_traced(scenario, run_options, path);

@@ -22,7 +22,6 @@ class ListedSchedule final : public Schedule {
   }
 
   std::uint32_t rank_count() const override { return listing_.ranks; }
-  std::uint32_t lane_count() const override { return 1; }
   std::vector<Stage> stages() const override { return std::vector<Stage>(steps_); }
 
   void sends(std::uint32_t /*lane*/, std::uint32_t step, Rank sender,

@@ -70,7 +70,7 @@ class Schedule {
   virtual ~Schedule() = default;
 
   [[nodiscard]] virtual std::uint32_t rank_count() const = 0;
-  [[nodiscard]] virtual std::uint32_t lane_count() const = 0;
+  [[nodiscard]] virtual std::uint32_t lane_count() const { return 1; }
 
   /// Covers every step, in order. Empty when there is nothing to send.
   [[nodiscard]] virtual std::vector<Stage> stages() const = 0;

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 namespace {
 
@@ -25,12 +27,9 @@ class StreamedSchedule final : public Schedule {
   [[nodiscard]] std::uint32_t lane_count() const override { return stepped_->lane_count(); }
   [[nodiscard]] std::vector<Stage> stages() const override {
     if (phases_.size() == 1) return {Stage{}};
-    std::vector<Stage> stages;
-    stages.reserve(phases_.size());
-    for (const Phase& phase : phases_) {
-      stages.push_back({.phase = phase.stages[0].phase, .barrier = phase.stages[0].barrier});
-    }
-    return stages;
+    return mapped(phases_, [](const Phase& phase) {
+      return Stage{.phase = phase.stages[0].phase, .barrier = phase.stages[0].barrier};
+    });
   }
 
   void sends(std::uint32_t lane, std::uint32_t phase, Rank sender,

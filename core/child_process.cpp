@@ -71,17 +71,17 @@ pid_t fork_tied_child() {
 }
 
 [[noreturn]] void become_program(std::vector<std::string> command, int input, int output,
-                                 std::optional<Duration> deadline) {
+                                 Duration deadline) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
-  if (deadline) alarm(static_cast<unsigned>(std::ceil(deadline->seconds())));
+  alarm(static_cast<unsigned>(std::ceil(deadline.seconds())));
   dup2(input, STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   execvp(argv[0], argv.data());
-  _exit(ChildProgram::cannot_start);
+  _exit(127);  // As a shell does for a program that it cannot find
 }
 
 }  // namespace
@@ -173,22 +173,21 @@ int ChildProcess::wait() {
   return status_.emplace(WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-ChildProgram::ChildProgram(const std::vector<std::string>& command, const ProgramOptions& options)
-    : output_(memfd_create("output", MFD_CLOEXEC)),
-      process_(std::filesystem::path(command.at(0)).filename(), [&](const ChildChannel& channel) {
-        become_program(command, channel.socket(), output_, options.deadline);
-      }) {}
-
-ChildProgram::~ChildProgram() { close(output_); }
-
-std::string ChildProgram::output() const {
-  std::string text;
+ToolEnd run_tool(const std::vector<std::string>& command, Duration deadline) {
+  const int output = memfd_create("output", MFD_CLOEXEC);  // Unlike a pipe, it never fills up
+  ChildProcess child(std::filesystem::path(command.at(0)).filename(),
+                     [&](const ChildChannel& parent) {
+                       become_program(command, parent.socket(), output, deadline);
+                     });
+  ToolEnd end{child.wait()};
   std::array<char, 4096> block{};
   for (;;) {
-    const ssize_t count = pread(output_, block.data(), block.size(), std::ssize(text));
-    if (count <= 0) return text;
-    text.append(block.data(), static_cast<std::size_t>(count));
+    const ssize_t count = pread(output, block.data(), block.size(), std::ssize(end.output));
+    if (count <= 0) break;
+    end.output.append(block.data(), static_cast<std::size_t>(count));
   }
+  close(output);
+  return end;
 }
 
 }  // namespace fabricsim

@@ -59,28 +59,12 @@ class ChildProcess {
   std::optional<int> status_;
 };
 
-struct ProgramOptions {
-  std::optional<Duration> deadline;
+struct ToolEnd {
+  int status = 0;      ///< As from wait(); 127, as in a shell, if the program cannot start
+  std::string output;  ///< Its standard output and standard error
 };
 
-/// A child that runs another program, with no shell.
-class ChildProgram {
- public:
-  /// The exit status, as in a shell, when the program or a library that it needs is absent.
-  static constexpr int cannot_start = 127;
-
-  ChildProgram(const std::vector<std::string>& command, const ProgramOptions& options);
-  ~ChildProgram();
-  ChildProgram(const ChildProgram&) = delete;
-  ChildProgram& operator=(const ChildProgram&) = delete;
-
-  [[nodiscard]] ChildProcess& process() { return process_; }
-  /// What it has written to its standard output and standard error.
-  [[nodiscard]] std::string output() const;
-
- private:
-  int output_;  ///< A file in memory, which unlike a pipe never fills up
-  ChildProcess process_;
-};
+/// Runs another program, with no shell. SIGALRM ends it at the deadline.
+[[nodiscard]] ToolEnd run_tool(const std::vector<std::string>& command, Duration deadline);
 
 }  // namespace fabricsim

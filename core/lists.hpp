@@ -17,6 +17,14 @@ template <class Items, class Make>
   return made;
 }
 
+/// Of `figure(item)` over the items, in their order.
+template <class Items, class Figure>
+[[nodiscard]] auto sum_of(const Items& items, Figure figure) {
+  std::remove_cvref_t<decltype(std::invoke(figure, *items.begin()))> sum{};
+  for (const auto& item : items) sum += std::invoke(figure, item);
+  return sum;
+}
+
 /// The items' texts with `joint` between them. Empty ones are left out.
 template <class Items, class Text = std::identity>
 [[nodiscard]] std::string joined(const Items& items, std::string_view joint, Text text = {}) {

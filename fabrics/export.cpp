@@ -27,8 +27,8 @@ ExportedGraph exported_graph(const Topology& fabric) {
   const std::uint64_t links =
       std::max<std::uint64_t>(fabric.inventory().links(), duplex_of(fabric.link_count()));
   if (links > most_exported_links) {
-    throw Refusal("the fabric has " + grouped(static_cast<double>(links)) +
-                      " links and an export may have " + grouped(most_exported_links),
+    throw Refusal("the fabric has " + grouped(links) + " links and an export may have " +
+                      grouped(most_exported_links),
                   "export one with fewer nodes");
   }
   const Wiring wiring = fabric.wiring();

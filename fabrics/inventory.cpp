@@ -36,18 +36,6 @@ LinkReach reach_of(Medium medium, const Building& building) {
 
 }  // namespace
 
-std::uint64_t Inventory::switches() const {
-  std::uint64_t total = 0;
-  for (const SwitchTier& tier : switch_tiers) total += tier.switches;
-  return total;
-}
-
-std::uint64_t Inventory::links() const {
-  std::uint64_t total = 0;
-  for (const LinkTier& tier : link_tiers) total += tier.links;
-  return total;
-}
-
 void price(Inventory& inventory, const Prices& prices) {
   const double ports = inventory.port_capacity / priced_rate;
   inventory.transceivers = 0;

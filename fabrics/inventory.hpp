@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/lists.hpp"
 #include "core/units.hpp"
 #include "core/warnings.hpp"
 #include "fabrics/spec.hpp"
@@ -16,8 +17,6 @@ struct SwitchTier {
   std::string name;  ///< "leaf", "spine", "core", "router" or "switch"
   std::uint64_t switches = 0;
   std::uint64_t ports = 0;  ///< Of all these switches, in use or not
-  /// Independent sets of these switches: pods for the spines of three tiers, else planes or rails.
-  std::uint32_t groups = 1;
   /// Rate down over rate up on the fullest switch; unset on the top tier.
   std::optional<double> oversubscription;
   /// What that ratio is of, if not one switch: "group".
@@ -67,8 +66,10 @@ struct Inventory {
   double cost_usd = 0;
   double power_w = 0;
 
-  [[nodiscard]] std::uint64_t switches() const;
-  [[nodiscard]] std::uint64_t links() const;
+  [[nodiscard]] std::uint64_t switches() const {
+    return sum_of(switch_tiers, &SwitchTier::switches);
+  }
+  [[nodiscard]] std::uint64_t links() const { return sum_of(link_tiers, &LinkTier::links); }
 };
 
 /// Fills in the transceivers, cost and power.

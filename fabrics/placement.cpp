@@ -59,7 +59,7 @@ std::vector<GpuId> place_ranks(const PlacementSpec& spec, const FabricShape& sha
   if (ranks == 0 || ranks > room) {
     throw KeyError("ranks",
                    fmt::format("{} ranks do not fit {} nodes at {} a node", grouped(ranks),
-                               grouped(static_cast<double>(nodes.size())), per_node),
+                               grouped(nodes.size()), per_node),
                    "use 1 to " + grouped(room));
   }
   std::vector<GpuId> gpus(ranks);

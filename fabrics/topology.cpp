@@ -49,8 +49,8 @@ void check_gpu_count(const char* key, double gpus) {
 
 void check_cable_count(const FabricSpec& spec, std::uint64_t cables, std::uint64_t limit) {
   if (cables <= limit) return;
-  throw KeyError(spec.size_key(), "that makes " + grouped(static_cast<double>(cables)) + " links",
-                 "this fabric may have up to " + grouped(static_cast<double>(limit)));
+  throw KeyError(spec.size_key(), "that makes " + grouped(cables) + " links",
+                 "this fabric may have up to " + grouped(limit));
 }
 
 }  // namespace fabricsim

@@ -157,10 +157,9 @@ std::uint32_t Section::count(std::uint32_t least, std::uint32_t most,
   return scalar("a whole number").parsed([least, most](std::string_view given) {
     const std::uint64_t number = parse_count(given);
     if (number >= least && number <= most) return static_cast<std::uint32_t>(number);
-    throw InputError(number < least
-                         ? fmt::format("{} is too small; give at least {}", number, grouped(least))
-                         : fmt::format("{} is over the limit of {}",
-                                       grouped(static_cast<double>(number)), grouped(most)));
+    throw InputError(
+        number < least ? fmt::format("{} is too small; give at least {}", number, grouped(least))
+                       : fmt::format("{} is over the limit of {}", grouped(number), grouped(most)));
   });
 }
 

@@ -52,9 +52,8 @@ Takes<std::string> name(std::vector<std::string> names, const std::vector<std::s
 }
 
 Takes<Builtin> preset(BuiltinKind kind) {
-  std::vector<std::pair<std::string_view, Builtin>> presets;
-  for (const Builtin& builtin : builtins(kind)) presets.emplace_back(builtin.name, builtin);
-  return choice(presets);
+  const auto by_name = [](const Builtin& builtin) { return std::pair(builtin.name, builtin); };
+  return choice(mapped(builtins(kind), by_name));
 }
 
 }  // namespace fabricsim::takes

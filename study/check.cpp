@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/lists.hpp"
 #include "fabrics/build.hpp"
 #include "input/input_files.hpp"
 #include "input/scenario.hpp"
@@ -67,6 +68,7 @@ StudyCheck check_study(const Study& study) {
     if (verdict.error) note(check.errors, {"", *verdict.error});
     for (const Warning& warning : verdict.warnings) note(check.warnings, warning);
   }
+  check.invalid = sum_of(check.errors, &Remark::points);
   return check;
 }
 

@@ -19,6 +19,7 @@ struct Remark {
 struct StudyCheck {
   std::vector<Remark> errors;
   std::vector<Remark> warnings;
+  std::size_t invalid = 0;  ///< The points that have an error
 };
 
 /// Validates every point without simulating it. One that is only too large for the machine, or cut

@@ -13,7 +13,7 @@
 namespace fabricsim {
 namespace {
 
-nlohmann::ordered_json parsed_scalar(std::string_view key, const std::string& text) {
+Json parsed_scalar(std::string_view key, const std::string& text) {
   try {
     const Dimension dimension = dimension_of(key, text);
     if (dimension == Dimension::none) return parse_boolean(text);
@@ -25,11 +25,11 @@ nlohmann::ordered_json parsed_scalar(std::string_view key, const std::string& te
   }
 }
 
-nlohmann::ordered_json parsed_value(const std::string& key, const Value& value) {
-  nlohmann::ordered_json json;
+Json parsed_value(const std::string& key, const Value& value) {
+  Json json;
   if (value.kind == Value::Kind::scalar) json = parsed_scalar(key, value.text);
-  if (value.kind == Value::Kind::list) json = nlohmann::ordered_json::array();
-  if (value.kind == Value::Kind::map) json = nlohmann::ordered_json::object();
+  if (value.kind == Value::Kind::list) json = Json::array();
+  if (value.kind == Value::Kind::map) json = Json::object();
   for (const ValuePtr& item : value.items) json.push_back(parsed_value(key, *item));
   for (const auto& [name, inner] : value.entries) {
     json[name] = parsed_value(std::string(key).append(".").append(name), *inner);
@@ -47,7 +47,7 @@ Params without_key(Params params, const std::string& key) {
 }
 
 Param make_param(const std::string& key, const Value& value) {
-  const nlohmann::ordered_json json = parsed_value(key, value);
+  const Json json = parsed_value(key, value);
   Param param{key, value.text, json_text(json, -1)};
   if (json.is_number()) {
     param.number = json.get<double>();
@@ -63,19 +63,19 @@ Param make_param(const std::string& key, const Value& value) {
   return param;
 }
 
-nlohmann::ordered_json params_json(const Params& params) {
-  auto json = nlohmann::ordered_json::object();
-  for (const Param& param : params) json[param.key] = nlohmann::ordered_json::parse(param.json);
+Json params_json(const Params& params) {
+  auto json = Json::object();
+  for (const Param& param : params) json[param.key] = Json::parse(param.json);
   return json;
 }
 
-nlohmann::ordered_json json_number(double number) {
+Json json_number(double number) {
   if (number != std::floor(number) || std::abs(number) >= 0x1p53) return number;
   return static_cast<std::int64_t>(number);
 }
 
-std::string json_text(const nlohmann::ordered_json& json, int indent) {
-  return json.dump(indent, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string point_label(const std::string& variant, const Params& params) {

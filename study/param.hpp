@@ -8,6 +8,8 @@
 
 namespace fabricsim {
 
+using Json = nlohmann::ordered_json;
+
 /// The value that one swept key has at one point.
 struct Param {
   std::string key;
@@ -27,14 +29,14 @@ struct Value;
 [[nodiscard]] Param make_param(const std::string& key, const Value& value);
 
 /// The `params` object of every command's JSON.
-[[nodiscard]] nlohmann::ordered_json params_json(const Params& params);
+[[nodiscard]] Json params_json(const Params& params);
 
 /// A whole number is written without a decimal point.
-[[nodiscard]] nlohmann::ordered_json json_number(double number);
+[[nodiscard]] Json json_number(double number);
 
 /// Bytes that are not UTF-8, which users' text may hold, become U+FFFD. An indent of -1 gives one
 /// line.
-[[nodiscard]] std::string json_text(const nlohmann::ordered_json& json, int indent = 2);
+[[nodiscard]] std::string json_text(const Json& json, int indent = 2);
 
 /// "spine, workload.size=1 GiB"; empty where there is neither a variant nor a sweep.
 [[nodiscard]] std::string point_label(const std::string& variant, const Params& params);

@@ -13,8 +13,6 @@
 namespace fabricsim {
 namespace {
 
-using Schema = nlohmann::ordered_json;
-
 /// Matches the names in any case, with or without "-", "_" and spaces.
 std::string spellings_pattern(const std::vector<std::string>& names) {
   std::string pattern;
@@ -31,8 +29,8 @@ std::string spellings_pattern(const std::vector<std::string>& names) {
 }
 
 /// Null stands for an absent key, anywhere. A number may be a string, as with a unit.
-Schema schema_of(const Form& form) {
-  Schema schema = Schema::object();
+Json schema_of(const Form& form) {
+  Json schema = Json::object();
   if (!form.meaning.empty()) schema["description"] = form.meaning;
   switch (form.kind) {
     case Form::Kind::flag:
@@ -69,7 +67,7 @@ Schema schema_of(const Form& form) {
 
 /// Adds each dotted key below `form`, as a reference to the place that describes it.
 void add_dotted_keys(const Form& form, const std::string& prefix, const std::string& pointer,
-                     Schema& keys) {
+                     Json& keys) {
   for (std::size_t index = 0; index < form.parts.size(); ++index) {
     const Form& part = form.parts[index];
     if (form.kind == Form::Kind::either) {
@@ -84,10 +82,10 @@ void add_dotted_keys(const Form& form, const std::string& prefix, const std::str
 }
 
 /// Keys into lists, such as failures.0.at, are accepted unchecked.
-Schema by_dotted_key(const Schema& keys) {
-  Schema schema = schema_of(Form::section({}));
+Json by_dotted_key(const Json& keys) {
+  Json schema = schema_of(Form::section({}));
   schema["properties"] = keys;
-  schema["patternProperties"][R"(\.[0-9]+(\.|$))"] = Schema::object();
+  schema["patternProperties"][R"(\.[0-9]+(\.|$))"] = Json::object();
   return schema;
 }
 
@@ -117,16 +115,16 @@ const Form& range_form() {
 }
 
 std::string scenario_schema() {
-  Schema schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
-                {"title", "fabricsim scenario"}};
+  Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
+              {"title", "fabricsim scenario"}};
   schema.update(schema_of(study_form()));
   schema["definitions"]["range"] = schema_of(range_form());
 
-  Schema keys;
+  Json keys;
   add_dotted_keys(scenario_form(), "", "#", keys);
   schema["properties"]["variants"]["additionalProperties"] = by_dotted_key(keys);
-  for (Schema& value : keys) {
-    Schema swept;
+  for (Json& value : keys) {
+    Json swept;
     swept["anyOf"][0] = {{"type", "array"}, {"items", value}};
     swept["anyOf"][1]["$ref"] = "#/definitions/range";
     value = swept;

@@ -10,7 +10,6 @@ class Transfer final : public Schedule {
   Transfer(std::uint32_t ranks, Bytes size) : senders_(ranks / 2), size_(size) {}
 
   std::uint32_t rank_count() const override { return 2 * senders_; }
-  std::uint32_t lane_count() const override { return 1; }
   std::vector<Stage> stages() const override { return {Stage{}}; }
 
   void sends(std::uint32_t /*lane*/, std::uint32_t /*step*/, Rank sender,

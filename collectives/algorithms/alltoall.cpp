@@ -13,7 +13,6 @@ class AllToAll : public Schedule {
       : ranks_(layout.ranks()), block_(request.size / ranks_), matrix_(request.matrix) {}
 
   std::uint32_t rank_count() const final { return ranks_; }
-  std::uint32_t lane_count() const final { return 1; }
 
   void sends(std::uint32_t /*lane*/, std::uint32_t step, Rank sender,
              std::vector<Message>& messages) const final {

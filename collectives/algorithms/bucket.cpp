@@ -19,21 +19,15 @@ class AxisRing final : public AxisScatter {
     messages.push_back({.to = peer, .size = block, .reduces = true});
   }
 
-  bool carries(std::uint32_t step, Rank from, Rank /*to*/, std::uint32_t block) const override {
-    return leaving_step(from, block) == step;
-  }
   bool holds(std::uint32_t done, Rank rank, std::uint32_t block) const override {
-    return leaving_step(rank, block) >= done;
+    const std::uint32_t leaving_step = wrap(direction_ * (std::int64_t{rank} - block) - 1, size_);
+    return leaving_step >= done;
   }
   std::uint32_t held_count(std::uint32_t done, Rank /*rank*/) const override {
     return size_ - done;
   }
 
  private:
-  std::uint32_t leaving_step(Rank rank, std::uint32_t block) const {
-    return wrap(direction_ * (std::int64_t{rank} - block) - 1, size_);
-  }
-
   std::uint32_t size_;
   std::int64_t direction_;
 };

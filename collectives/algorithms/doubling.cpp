@@ -83,10 +83,6 @@ class Halving final : public AxisScatter {
       messages.push_back({.to = *peer, .size = block * blocks, .reduces = !hands_over});
   }
 
-  bool carries(std::uint32_t step, Rank from, Rank /*to*/, std::uint32_t block) const override {
-    return holds(step, from, block) && !holds(step + 1, from, block);
-  }
-
   bool holds(std::uint32_t done, Rank rank, std::uint32_t block) const override {
     if (done > halvings_end_) return block == rank;
     if (done < first_halving_) {

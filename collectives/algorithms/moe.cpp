@@ -56,7 +56,6 @@ class DirectMoe final : public Schedule {
         copies_(direct_copies(moe_, layout, request.seed)) {}
 
   std::uint32_t rank_count() const override { return ranks_; }
-  std::uint32_t lane_count() const override { return 1; }
   std::vector<Stage> stages() const override { return moe_stages(ranks_, 1); }
 
   void sends(std::uint32_t /*lane*/, std::uint32_t step, Rank sender,
@@ -83,7 +82,6 @@ class ForwardedMoe final : public Schedule {
         legs_in_turn_(request.serial_relay) {}
 
   std::uint32_t rank_count() const override { return layout_.ranks(); }
-  std::uint32_t lane_count() const override { return 1; }
   std::vector<Stage> stages() const override {
     return moe_stages(layout_.ranks(), legs_in_turn_ ? 2 : 1);
   }

@@ -22,9 +22,6 @@ class BinomialTrees final : public AxisScatter {
     messages.push_back({.to = wrap(rank + offset, size_), .size = block * blocks, .reduces = true});
   }
 
-  bool carries(std::uint32_t step, Rank from, Rank /*to*/, std::uint32_t block) const override {
-    return holds(step, from, block) && !holds(step + 1, from, block);
-  }
   bool holds(std::uint32_t done, Rank rank, std::uint32_t block) const override {
     return wrap(direction_ * (std::int64_t{block} - rank), size_) % (1U << done) == 0;
   }

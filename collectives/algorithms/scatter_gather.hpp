@@ -20,9 +20,12 @@ class AxisScatter {
   /// block has the size given.
   virtual void traffic(std::uint32_t step, Rank rank, bool arriving, Bytes block,
                        std::vector<Message>& messages) const = 0;
-  /// Whether the message that `from` sends to `to` in this step has the block.
-  [[nodiscard]] virtual bool carries(std::uint32_t step, Rank from, Rank to,
-                                     std::uint32_t block) const = 0;
+  /// Whether the message that `from` sends to `to` in this step has the block. The default suits
+  /// a rank that has one peer in a step.
+  [[nodiscard]] virtual bool carries(std::uint32_t step, Rank from, Rank /*to*/,
+                                     std::uint32_t block) const {
+    return holds(step, from, block) && !holds(step + 1, from, block);
+  }
 
   // After `done` steps, from 0 to step_count().
   [[nodiscard]] virtual bool holds(std::uint32_t done, Rank rank, std::uint32_t block) const = 0;

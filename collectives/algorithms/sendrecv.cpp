@@ -9,7 +9,6 @@ class SendRecv final : public Schedule {
       : ranks_(ranks), shift_(request.shift % ranks), size_(request.size) {}
 
   std::uint32_t rank_count() const override { return ranks_; }
-  std::uint32_t lane_count() const override { return 1; }
   std::vector<Stage> stages() const override { return std::vector<Stage>(shift_ > 0 ? 1 : 0); }
 
   void sends(std::uint32_t /*lane*/, std::uint32_t /*step*/, Rank sender,

@@ -97,9 +97,7 @@ class ClosNetwork final : public Network {
     for (std::size_t tier = 0; tier < plan_.tiers(); ++tier) {
       const std::uint64_t switches = layers_[tier].switches;
       const std::uint64_t ports = switches * plan_.ports[tier].radix();
-      const auto groups =
-          tier == 1 ? static_cast<std::uint32_t>(plan_.pods.size()) : plan_.networks;
-      inventory.switch_tiers.push_back({layers_[tier].name, switches, ports, groups});
+      inventory.switch_tiers.push_back({layers_[tier].name, switches, ports});
       const std::uint64_t to_hosts = tier == 0 ? ports - switches * plan_.ports[0].up : 0;
       inventory.port_capacity += plan_.downlink_rate * static_cast<double>(to_hosts) +
                                  rate_ * static_cast<double>(ports - to_hosts);

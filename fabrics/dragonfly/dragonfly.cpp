@@ -244,7 +244,7 @@ class Dragonfly final : public Network {
     inventory.port_capacity =
         std::max(rate_, access_.port_link.bandwidth) * static_cast<double>(to_hosts) +
         rate_ * static_cast<double>(ports - to_hosts);
-    inventory.switch_tiers.push_back({"router", switch_count(), ports, plan_.groups});
+    inventory.switch_tiers.push_back({"router", switch_count(), ports});
     if (plan_.groups > 1) {
       const Bandwidth hosts = access_.rate_into_switch(access_.nodes_per_segment);
       inventory.switch_tiers.back().oversubscribed_part = "group";

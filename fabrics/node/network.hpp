@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/lists.hpp"
 #include "fabrics/node/layout.hpp"
 #include "fabrics/routing/shortest_paths.hpp"
 #include "fabrics/topology.hpp"
@@ -71,16 +72,8 @@ class Network {
   [[nodiscard]] const Access& access() const { return access_; }
   [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
   [[nodiscard]] const std::vector<Tier>& tiers() const { return tiers_; }
-  [[nodiscard]] std::uint32_t switch_count() const {
-    std::uint32_t total = 0;
-    for (const Layer& layer : layers_) total += layer.switches;
-    return total;
-  }
-  [[nodiscard]] std::uint32_t duplex_count() const {
-    std::uint32_t total = 0;
-    for (const Tier& tier : tiers_) total += tier.duplexes;
-    return total;
-  }
+  [[nodiscard]] std::uint32_t switch_count() const { return sum_of(layers_, &Layer::switches); }
+  [[nodiscard]] std::uint32_t duplex_count() const { return sum_of(tiers_, &Tier::duplexes); }
 
   /// The cables in a duplex: more than one in a trunk.
   [[nodiscard]] virtual std::uint32_t strands(DuplexId /*duplex*/) const { return 1; }

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/lists.hpp"
 #include "fabrics/topology.hpp"
 
 namespace fabricsim {
@@ -122,9 +123,7 @@ TorusGrid::Vector TorusGrid::shortest_twisted_way(const Vector& difference) cons
 
 std::uint32_t TorusGrid::diameter() const {
   if (twisted()) return static_cast<std::uint32_t>(3 * twist_ / 2);
-  std::uint32_t links = 0;
-  for (const Axis& axis : axes_) links += static_cast<std::uint32_t>(axis.size / 2);
-  return links;
+  return sum_of(axes_, [](const Axis& axis) { return static_cast<std::uint32_t>(axis.size / 2); });
 }
 
 std::uint64_t TorusGrid::bisection_links() const {

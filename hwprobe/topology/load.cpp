@@ -44,10 +44,10 @@ NodeTopology read_any_capture(std::string_view text) {
 
 /// The tools number GPUs in bus order, as the hwloc reader does.
 void add_vendor_links(NodeTopology& node, const std::vector<std::string>& command) {
-  ChildProgram tool(command, {.deadline = 60_s});
+  const ToolEnd tool = run_tool(command, 60_s);
   try {
-    if (tool.process().wait() != 0) throw InputError("it is absent or failed");
-    const NodeTopology seen = read_any_capture(tool.output());
+    if (tool.status != 0) throw InputError("it is absent or failed");
+    const NodeTopology seen = read_any_capture(tool.output);
     if (seen.gpus.size() != node.gpus.size()) {
       throw InputError(fmt::format("it sees {} of {} GPUs", seen.gpus.size(), node.gpus.size()));
     }

@@ -23,12 +23,9 @@ const std::vector<FabricReader>& fabric_readers() {
 }
 
 const Takes<const FabricReader*>& fabric_type() {
-  static const auto type = [] {
-    std::vector<std::pair<std::string_view, const FabricReader*>> options;
-    for (const FabricReader& reader : fabric_readers())
-      options.emplace_back(reader.type->name, &reader);
-    return takes::choice(options);
-  }();
+  static const auto type = takes::choice(mapped(fabric_readers(), [](const FabricReader& reader) {
+    return std::pair(reader.type->name, &reader);
+  }));
   return type;
 }
 

@@ -7,8 +7,8 @@
 namespace fabricsim {
 namespace {
 
-nlohmann::ordered_json remarks_json(const Study& study, const std::vector<Remark>& remarks) {
-  auto all = nlohmann::ordered_json::array();
+Json remarks_json(const Study& study, const std::vector<Remark>& remarks) {
+  auto all = Json::array();
   for (const auto& [code, message, first, points] : remarks) {
     all.push_back({{"message", message},
                    {"runs", points},
@@ -21,11 +21,11 @@ nlohmann::ordered_json remarks_json(const Study& study, const std::vector<Remark
 
 }  // namespace
 
-std::string check_json(const Study& study, const StudyCheck& check, std::size_t invalid) {
+std::string check_json(const Study& study, const StudyCheck& check) {
   return json_text({{"version", 1},
                     {"name", study.name()},
                     {"runs", study.size()},
-                    {"invalid", invalid},
+                    {"invalid", check.invalid},
                     {"errors", remarks_json(study, check.errors)},
                     {"warnings", remarks_json(study, check.warnings)}});
 }

@@ -6,34 +6,34 @@
 namespace fabricsim {
 namespace {
 
-nlohmann::ordered_json traced_path_json(const TracedPath& path) {
-  auto flows = nlohmann::ordered_json::array();
-  for (const TracedPath::Flow& flow : path.flows) {
-    auto links = nlohmann::ordered_json::array();
-    for (const TracedPath::Link& link : flow.links) {
-      links.push_back({{"link", link.name},
-                       {"tier", link.tier},
-                       {"fraction", link.fraction},
-                       {"bytes_per_s", link.rate.bytes_per_s()}});
-    }
-    flows.push_back({{"leg", flow.leg},
-                     {"share", flow.share},
-                     {"latency_s", flow.latency.seconds()},
-                     {"links", links}});
-  }
+Json traced_link_json(const TracedPath::Link& link) {
+  return {{"link", link.name},
+          {"tier", link.tier},
+          {"fraction", link.fraction},
+          {"bytes_per_s", link.rate.bytes_per_s()}};
+}
+
+Json traced_flow_json(const TracedPath::Flow& flow) {
+  return {{"leg", flow.leg},
+          {"share", flow.share},
+          {"latency_s", flow.latency.seconds()},
+          {"links", mapped(flow.links, traced_link_json)}};
+}
+
+Json traced_path_json(const TracedPath& path) {
   return {{"src", path.source},
           {"dst", path.destination},
           {"src_gpu", path.source_gpu},
           {"dst_gpu", path.destination_gpu},
           {"reachable", path.reachable},
           {"hops", path.hops},
-          {"flows", flows}};
+          {"flows", mapped(path.flows, traced_flow_json)}};
 }
 
-nlohmann::ordered_json slice_json(const Slice& slice) {
-  nlohmann::ordered_json json{{"slice_cubes", slice.cubes},
-                              {"pod_cubes", slice.pod_cubes},
-                              {"optical_switches", slice.optical_switches}};
+Json slice_json(const Slice& slice) {
+  Json json{{"slice_cubes", slice.cubes},
+            {"pod_cubes", slice.pod_cubes},
+            {"optical_switches", slice.optical_switches}};
   if (slice.availability) {
     json["availability"] = slice.availability->reconfigurable;
     json["fixed_availability"] = slice.availability->fixed;
@@ -41,12 +41,12 @@ nlohmann::ordered_json slice_json(const Slice& slice) {
   return json;
 }
 
-void add_tier_counts(const Inventory& inventory, nlohmann::ordered_json& json) {
+void add_tier_counts(const Inventory& inventory, Json& json) {
   std::vector<double> oversubscription;
   for (const SwitchTier& tier : inventory.switch_tiers) {
     if (tier.oversubscription) oversubscription.push_back(*tier.oversubscription);
   }
-  auto links = nlohmann::ordered_json::object();
+  auto links = Json::object();
   for (const LinkTier& tier : inventory.link_tiers) {
     links[tier.name] = links.value(tier.name, std::uint64_t{0}) + tier.links;
   }
@@ -57,9 +57,9 @@ void add_tier_counts(const Inventory& inventory, nlohmann::ordered_json& json) {
   json["links_per_tier"] = links;
 }
 
-nlohmann::ordered_json inspection_json(const Inspection& inspection) {
+Json inspection_json(const Inspection& inspection) {
   const Inventory& inventory = inspection.inventory;
-  nlohmann::ordered_json json;
+  Json json;
   json["params"] = params_json(inspection.params);
   if (!inspection.variant.empty()) json["variant"] = inspection.variant;
   json["type"] = inventory.type;

@@ -5,8 +5,6 @@
 #include <span>
 #include <string>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "study/analysis/baseline.hpp"
 #include "study/analysis/inspection.hpp"
 #include "study/analysis/scale_curve.hpp"
@@ -17,15 +15,12 @@ namespace fabricsim {
 
 /// One entry of `runs`, with its speed-up and savings where there is a baseline, and all its
 /// warnings.
-[[nodiscard]] nlohmann::ordered_json compared_json(const Result& result,
-                                                   const AgainstBaseline& compared);
+[[nodiscard]] Json compared_json(const Result& result, const AgainstBaseline& compared);
 
 void write_run_json(const RunOutput& output, std::ostream& out);
 void write_run_csv(const RunOutput& output, std::ostream& out);
 
-/// `invalid` counts the points that have an error.
-[[nodiscard]] std::string check_json(const Study& study, const StudyCheck& check,
-                                     std::size_t invalid);
+[[nodiscard]] std::string check_json(const Study& study, const StudyCheck& check);
 
 [[nodiscard]] std::string scale_json(std::span<const ScaleCurve> curves);
 [[nodiscard]] std::string inspections_json(std::span<const Inspection> inspections);

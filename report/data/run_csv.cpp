@@ -70,7 +70,7 @@ std::string csv_text(std::string text) {
   return cell.str();
 }
 
-std::string csv_cell(const nlohmann::ordered_json& value) {
+std::string csv_cell(const Json& value) {
   if (value.empty()) return "";
   if (value.is_string()) return csv_text(value);
   return value.is_number() ? json_text(value) : csv_text(json_text(value, -1));
@@ -83,7 +83,7 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
   for (const Param& param : output.results.empty() ? Params() : output.results[0].params) {
     out << ',' << csv_text(param.key);
   }
-  using Pointer = nlohmann::ordered_json::json_pointer;
+  using Pointer = Json::json_pointer;
   std::vector<Pointer> fields;
   for (std::string field : fields_of(output.results)) {
     fields.emplace_back("/" + field);
@@ -94,7 +94,7 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
 
   const auto compared = against_baseline(output.results, output.baseline);
   for (std::size_t row = 0; row < output.results.size(); ++row) {
-    const nlohmann::ordered_json run = compared_json(output.results[row], compared[row]);
+    const Json run = compared_json(output.results[row], compared[row]);
     out << csv_text(output.name) << ',' << csv_cell(run["variant"]);
     for (const auto& value : run["params"]) out << ',' << csv_cell(value);
     const auto cell = [&](const Pointer& at) { return run.contains(at) ? csv_cell(run[at]) : ""; };

@@ -10,11 +10,11 @@
 namespace fabricsim {
 namespace {
 
-nlohmann::ordered_json seeds_json(const SeedSummary& summary) {
-  nlohmann::ordered_json json = {{"variant", summary.variant},
-                                 {"params", params_json(summary.params)},
-                                 {"finished", summary.finished},
-                                 {"unfinished", summary.unfinished}};
+Json seeds_json(const SeedSummary& summary) {
+  Json json = {{"variant", summary.variant},
+               {"params", params_json(summary.params)},
+               {"finished", summary.finished},
+               {"unfinished", summary.unfinished}};
   if (summary.finished == 0) return json;
   json["min_time_s"] = summary.least.seconds();
   json["median_time_s"] = summary.median.seconds();
@@ -35,8 +35,8 @@ void write_json_list(std::string_view key, std::size_t count, Item item, std::os
 
 }  // namespace
 
-nlohmann::ordered_json compared_json(const Result& result, const AgainstBaseline& compared) {
-  nlohmann::ordered_json json = result_json(result);
+Json compared_json(const Result& result, const AgainstBaseline& compared) {
+  Json json = result_json(result);
   if (compared.speedup) json["speedup"] = *compared.speedup;
   if (compared.cost_saving) json["cost_saving"] = *compared.cost_saving;
   if (compared.power_saving) json["power_saving"] = *compared.power_saving;

@@ -7,13 +7,13 @@
 namespace fabricsim {
 namespace {
 
-nlohmann::ordered_json scale_point_json(const ScalePoint& point) {
-  nlohmann::ordered_json json = {{"gpus", point.gpus},
-                                 {"dp", point.dp},
-                                 {"method", point.timing.approximate ? "approximate" : "exact"},
-                                 {"time_s", point.timing.time.seconds()},
-                                 {"efficiency", point.efficiency},
-                                 {"training", training_json(point.step())}};
+Json scale_point_json(const ScalePoint& point) {
+  Json json = {{"gpus", point.gpus},
+               {"dp", point.dp},
+               {"method", point.timing.approximate ? "approximate" : "exact"},
+               {"time_s", point.timing.time.seconds()},
+               {"efficiency", point.efficiency},
+               {"training", training_json(point.step())}};
   json["training"].erase("traffic_matrix");
   if (const auto& range = point.timing.time_range) {
     json["time_range_s"] = {range->low.seconds(), range->high.seconds()};
@@ -23,10 +23,10 @@ nlohmann::ordered_json scale_point_json(const ScalePoint& point) {
   return json;
 }
 
-nlohmann::ordered_json curve_json(const ScaleCurve& curve) {
-  nlohmann::ordered_json json = {{"variant", curve.variant},
-                                 {"params", params_json(curve.params)},
-                                 {"status", name_of(curve.status)}};
+Json curve_json(const ScaleCurve& curve) {
+  Json json = {{"variant", curve.variant},
+               {"params", params_json(curve.params)},
+               {"status", name_of(curve.status)}};
   if (curve.status != Status::ok) json["message"] = curve.message;
   json["target_efficiency"] = curve.target;
   if (curve.knee) {

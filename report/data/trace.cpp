@@ -16,8 +16,6 @@
 namespace fabricsim {
 namespace {
 
-using Event = nlohmann::ordered_json;
-
 constexpr std::size_t most_op_slices = 10'000;
 constexpr std::uint32_t overview_process = 1;
 constexpr std::uint32_t first_rank_process = 2;
@@ -31,7 +29,7 @@ struct TraceSlice {
   std::string category;
   Duration start;
   Duration end;
-  Event args;
+  Json args;
 };
 
 class TraceWriter {
@@ -86,7 +84,7 @@ class TraceWriter {
     sample(date, 0);
   }
 
-  [[nodiscard]] std::string finish(const Event& about) const {
+  [[nodiscard]] std::string finish(const Json& about) const {
     return fmt::format(
         "{{\"displayTimeUnit\":\"ns\",\n\"otherData\":{},\n\"traceEvents\":[\n{}\n]}}\n",
         json_text(about, -1), events_);
@@ -102,7 +100,7 @@ class TraceWriter {
     return next_thread_++;
   }
 
-  void add(const Event& event) { events_ += (events_.empty() ? "" : ",\n") + json_text(event, -1); }
+  void add(const Json& event) { events_ += (events_.empty() ? "" : ",\n") + json_text(event, -1); }
 
   std::string events_;
   /// Above every process id, since a viewer takes a thread with its process's id for the main one.

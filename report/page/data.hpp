@@ -2,26 +2,22 @@
 
 #include <string>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "report/page/page.hpp"
 
 // The data that the scripts in report/page/web/ draw. Only they read it, so it has no version.
 
 namespace fabricsim {
 
-using PageJson = nlohmann::ordered_json;
-
 /// JSON text: the study's factors, findings, races, fabrics, schedules and runs.
 [[nodiscard]] std::string study_page_data(const StoredStudy& stored);
 
 /// The name and cases of a validation. Throws InputError if the text is anything else.
-[[nodiscard]] PageJson validation_page_data(const ValidationText& validation);
+[[nodiscard]] Json validation_page_data(const ValidationText& validation);
 
 struct FabricSketch;
 struct StepSketch;
-[[nodiscard]] PageJson fabric_page_data(const FabricSketch& sketch);
-[[nodiscard]] PageJson steps_page_data(const StepSketch& sketch);
+[[nodiscard]] Json fabric_page_data(const FabricSketch& sketch);
+[[nodiscard]] Json steps_page_data(const StepSketch& sketch);
 
 /// Seven digits, which is more than a page shows.
 [[nodiscard]] double page_number(double number);

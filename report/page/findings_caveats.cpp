@@ -28,8 +28,8 @@ std::string unfinished_text(std::span<const Result> results, Status status) {
   if (runs.empty()) return "";
   const auto label = [](const Result* run) { return point_label(run->variant, run->params); };
   if (label(runs[0]).empty()) return "The run did not finish: " + runs[0]->message;
-  return fmt::format("{} of {} {}: {} {}: {}", count_text(runs.size()),
-                     counted(results.size(), "run"), name_of(status), some_points(runs, label),
+  return fmt::format("{} of {} {}: {} {}: {}", grouped(runs.size()), counted(results.size(), "run"),
+                     name_of(status), some_points(runs, label),
                      runs.size() == 1 ? "The cause" : "The first one's cause", runs[0]->message);
 }
 
@@ -84,7 +84,7 @@ std::string doubt_rule_text(const std::vector<Race>& races) {
   return fmt::format(
       "The winner is within doubt in {} of {}: of it and a slower rival, one's range holds the "
       "other's time, so the model's own error could reverse them.",
-      count_text(doubtful), counted(races.size(), "comparison"));
+      grouped(doubtful), counted(races.size(), "comparison"));
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ std::string missing_points_text(const StoredStudy& stored) {
   const auto label = [&](std::size_t index) {
     return point_label(stored.study.variant(index), stored.study.params(index));
   };
-  return fmt::format("{} of {} missing: {}", count_text(stored.missing.size()),
+  return fmt::format("{} of {} missing: {}", grouped(stored.missing.size()),
                      counted(stored.study.size(), "point"), some_points(stored.missing, label));
 }
 

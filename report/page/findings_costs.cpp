@@ -15,7 +15,7 @@ Sentences describe_choice(const Grid& grid, const FabricChoice& choice) {
   }
   if (choice.undecided > 0) {
     return {fmt::format("No fabric is recommended, since a rival has no time in {} of {}.",
-                        count_text(choice.undecided), counted(choice.problems, "comparison"))};
+                        grouped(choice.undecided), counted(choice.problems, "comparison"))};
   }
   if (!choice.steadiest) return {};
   const Offer& steadiest = *choice.steadiest;
@@ -61,7 +61,7 @@ void describe_variants(const Grid& grid, const std::string& baseline, Sentences&
       text += " and costs " + ratios_text(cost) + " as much";
     }
     if (compared < points) {
-      text += fmt::format(", at the {} of {} where both have a time", count_text(compared),
+      text += fmt::format(", at the {} of {} where both have a time", grouped(compared),
                           counted(points, "point"));
     }
     texts.push_back(text + ".");

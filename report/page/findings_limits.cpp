@@ -54,7 +54,7 @@ Sentences describe_limits(const Grid& grid, const std::vector<Race>& races) {
     const auto positions = mapped(rows, [&](std::size_t row) { return grid.position(row); });
     texts.push_back(rows.size() == finished
                         ? fmt::format("Every {} is limited by {}.", run, cause)
-                        : fmt::format("{} of {} {} limited by {}{}.", count_text(rows.size()),
+                        : fmt::format("{} of {} {} limited by {}{}.", grouped(rows.size()),
                                       counted(finished, run), rows.size() == 1 ? "is" : "are",
                                       cause, span_text(grid, positions)));
   }

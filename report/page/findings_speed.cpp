@@ -137,16 +137,15 @@ std::string tally_text(const Grid& grid, const Winners& found, std::size_t races
       continue;
     }
     text += (place == 0 ? "" : "; ") + winners_text(grid, tally[place].winners, true) + " at " +
-            count_text(won.size());
+            grouped(won.size());
     if (place == 0) {
       text += " of " +
               counted(races - found.undecided, found.undecided > 0 ? "decided point" : "point");
     }
     text += span_text(grid, mapped(won, &Race::given)) + doubt_text(won);
   }
-  if (others > 0) text += "; ties and other rivals take " + count_text(others);
-  if (found.undecided > 0)
-    text += "; no winner is known at " + count_text(found.undecided) + " more";
+  if (others > 0) text += "; ties and other rivals take " + grouped(others);
+  if (found.undecided > 0) text += "; no winner is known at " + grouped(found.undecided) + " more";
   return text + ".";
 }
 

@@ -16,8 +16,8 @@ const char* harm_name(Harm harm) {
   return harm == Harm::dead ? "dead" : harm == Harm::impaired ? "impaired" : "whole";
 }
 
-PageJson cabling_json(const FabricSketch& sketch) {
-  PageJson json = {{"boxes", PageJson::array()}, {"cables", PageJson::array()}};
+Json cabling_json(const FabricSketch& sketch) {
+  Json json = {{"boxes", Json::array()}, {"cables", Json::array()}};
   for (const auto& [row, index, name, harm] : sketch.boxes) {
     json["boxes"].push_back(
         {{"row", row}, {"index", index}, {"name", name}, {"harm", harm_name(harm)}});
@@ -32,8 +32,8 @@ PageJson cabling_json(const FabricSketch& sketch) {
   return json;
 }
 
-PageJson plane_json(const StepSketch::Plane& plane) {
-  PageJson json = {{"columns", plane.columns}, {"rows", plane.rows}};
+Json plane_json(const StepSketch::Plane& plane) {
+  Json json = {{"columns", plane.columns}, {"rows", plane.rows}};
   for (const std::uint32_t axis : plane.axes) json["axes"].push_back("axis" + std::to_string(axis));
   for (const auto& [gpu, dead, links] : plane.chips) {
     json["chips"].push_back({{"gpu", gpu}, {"dead", dead}, {"links", links}});
@@ -41,19 +41,19 @@ PageJson plane_json(const StepSketch::Plane& plane) {
   return json;
 }
 
-PageJson stage_json(const StepSketch::Step& step) {
+Json stage_json(const StepSketch::Step& step) {
   const StepLoad& load = step.load;
-  PageJson json = {{"firstStep", load.first_step},
-                   {"steps", load.steps},
-                   {"phase", load.phase},
-                   {"maxHops", load.max_hops},
-                   {"maxLinkBytes", page_number(load.max_link_bytes.count())},
-                   {"busiestLink", load.busiest_link},
-                   {"busiestBytes", page_number(load.busiest_bytes.count())},
-                   {"busiestTime", page_number(load.busiest_time.seconds())},
-                   {"busiestMessages", page_number(load.busiest_messages)},
-                   {"partnersOfFirst", step.partners},
-                   {"messages", PageJson::array()}};
+  Json json = {{"firstStep", load.first_step},
+               {"steps", load.steps},
+               {"phase", load.phase},
+               {"maxHops", load.max_hops},
+               {"maxLinkBytes", page_number(load.max_link_bytes.count())},
+               {"busiestLink", load.busiest_link},
+               {"busiestBytes", page_number(load.busiest_bytes.count())},
+               {"busiestTime", page_number(load.busiest_time.seconds())},
+               {"busiestMessages", page_number(load.busiest_messages)},
+               {"partnersOfFirst", step.partners},
+               {"messages", Json::array()}};
   for (const auto& [from, to, size, busiest_time] : step.arrows) {
     json["messages"].push_back(
         {from, to, page_number(size.count()), page_number(busiest_time.seconds())});
@@ -70,18 +70,18 @@ PageJson stage_json(const StepSketch::Step& step) {
 
 }  // namespace
 
-PageJson fabric_page_data(const FabricSketch& sketch) {
+Json fabric_page_data(const FabricSketch& sketch) {
   const Inventory& inventory = sketch.inventory;
-  PageJson json = {{"type", inventory.type},
-                   {"nodes", sketch.shape.nodes},
-                   {"gpusPerNode", sketch.shape.gpus_per_node},
-                   {"nicsPerNode", sketch.shape.nics_per_node},
-                   {"dims", sketch.shape.torus_dims},
-                   {"twisted", sketch.shape.twisted},
-                   {"scaleUp", inventory.scale_up.value_or(Bandwidth()).bytes_per_s()},
-                   {"switchTiers", PageJson::array()},
-                   {"linkTiers", PageJson::array()},
-                   {"harmedTiers", PageJson::array()}};
+  Json json = {{"type", inventory.type},
+               {"nodes", sketch.shape.nodes},
+               {"gpusPerNode", sketch.shape.gpus_per_node},
+               {"nicsPerNode", sketch.shape.nics_per_node},
+               {"dims", sketch.shape.torus_dims},
+               {"twisted", sketch.shape.twisted},
+               {"scaleUp", inventory.scale_up.value_or(Bandwidth()).bytes_per_s()},
+               {"switchTiers", Json::array()},
+               {"linkTiers", Json::array()},
+               {"harmedTiers", Json::array()}};
   for (const SwitchTier& tier : inventory.switch_tiers) {
     json["switchTiers"].push_back({{"name", tier.name},
                                    {"switches", tier.switches},
@@ -104,7 +104,7 @@ PageJson fabric_page_data(const FabricSketch& sketch) {
   return json;
 }
 
-PageJson steps_page_data(const StepSketch& sketch) {
+Json steps_page_data(const StepSketch& sketch) {
   return {{"size", sketch.size.count()},
           {"ranks", sketch.ranks},
           {"stepCount", sketch.step_count},

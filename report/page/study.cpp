@@ -20,17 +20,17 @@ namespace {
 constexpr std::size_t most_missing_listed = 1'000;
 constexpr std::size_t most_ops_listed = 100;
 
-void round_numbers(PageJson& json) {
+void round_numbers(Json& json) {
   if (json.is_number_float()) json = page_number(json.get<double>());
   if (json.is_structured()) std::ranges::for_each(json, round_numbers);
 }
 
-PageJson level_json(const Param& level) {
+Json level_json(const Param& level) {
   return {
       {"text", level.text}, {"label", level_label(level)}, {"number", level.number.value_or(0)}};
 }
 
-PageJson factor_json(const Factor& factor) {
+Json factor_json(const Factor& factor) {
   return {{"key", factor.key},
           {"levels", mapped(factor.levels, level_json)},
           {"numeric", factor.numeric},
@@ -39,22 +39,22 @@ PageJson factor_json(const Factor& factor) {
           {"seed", factor.is_seed()}};
 }
 
-PageJson race_json(const Grid& grid, const Race& race) {
-  PageJson json = {{"given", race.given},
-                   {"decided", race.decided},
-                   {"mixedCosts", race.mixed_costs},
-                   {"inDoubt", race.in_doubt()},
-                   {"winners", labels_of(grid, race.winners())},
-                   {"entrants", PageJson::array()},
-                   {"unfinished", PageJson::array()}};
+Json race_json(const Grid& grid, const Race& race) {
+  Json json = {{"given", race.given},
+               {"decided", race.decided},
+               {"mixedCosts", race.mixed_costs},
+               {"inDoubt", race.in_doubt()},
+               {"winners", labels_of(grid, race.winners())},
+               {"entrants", Json::array()},
+               {"unfinished", Json::array()}};
   for (const Entrant& entrant : race.finished) {
     json["entrants"].push_back({{"name", label_of(grid, entrant.rival)},
                                 {"time", page_number(entrant.time.seconds())},
                                 {"row", entrant.row.value_or(0)}});
   }
   for (const Entrant& entrant : race.unfinished) {
-    PageJson entry = {{"name", label_of(grid, entrant.rival)},
-                      {"ruledOut", entrant.standing == Standing::ruled_out}};
+    Json entry = {{"name", label_of(grid, entrant.rival)},
+                  {"ruledOut", entrant.standing == Standing::ruled_out}};
     if (entrant.row) entry["row"] = *entrant.row;
     json["unfinished"].push_back(std::move(entry));
   }
@@ -62,8 +62,8 @@ PageJson race_json(const Grid& grid, const Race& race) {
 }
 
 /// Leaves out those that no run has reached, of which one shard of a study may have very many.
-PageJson races_json(const Grid& grid, const std::vector<Race>& races) {
-  PageJson json = PageJson::array();
+Json races_json(const Grid& grid, const std::vector<Race>& races) {
+  Json json = Json::array();
   for (const Race& race : races) {
     const auto has_run = [](const Entrant& entrant) { return entrant.row.has_value(); };
     if (!race.finished.empty() || std::ranges::any_of(race.unfinished, has_run)) {
@@ -73,11 +73,11 @@ PageJson races_json(const Grid& grid, const std::vector<Race>& races) {
   return json;
 }
 
-PageJson costs_json(const Grid& grid, const FabricChoice& choice) {
-  PageJson json = {{"within", choice.within}, {"problems", PageJson::array()}};
+Json costs_json(const Grid& grid, const FabricChoice& choice) {
+  Json json = {{"within", choice.within}, {"problems", Json::array()}};
   if (choice.chosen) json["choice"] = label_of(grid, choice.chosen->fabric);
   for (const CostFront& costs : cost_fronts(grid, choice)) {
-    PageJson problem = race_json(grid, costs.race);
+    Json problem = race_json(grid, costs.race);
     problem["front"] = costs.front;
     if (costs.chosen) problem["chosen"] = *costs.chosen;
     json["problems"].push_back(std::move(problem));
@@ -85,9 +85,9 @@ PageJson costs_json(const Grid& grid, const FabricChoice& choice) {
   return json;
 }
 
-PageJson source_json(const StoredStudy& stored) {
+Json source_json(const StoredStudy& stored) {
   const Study& study = stored.study;
-  PageJson missing = PageJson::array();
+  Json missing = Json::array();
   for (const std::size_t index : stored.missing) {
     if (missing.size() == most_missing_listed) break;
     missing.push_back(point_label(study.variant(index), study.params(index)));
@@ -105,28 +105,28 @@ PageJson source_json(const StoredStudy& stored) {
 /// Values that many runs share, stored once. Runs hold indices into them.
 class SharedValues {
  public:
-  void replace_by_index(PageJson& value) {
+  void replace_by_index(Json& value) {
     const auto [entry, fresh] = index_of_.emplace(json_text(value, -1), values_.size());
     if (fresh) values_.push_back(value);
     value = entry->second;
   }
 
-  [[nodiscard]] const PageJson& values() const { return values_; }
+  [[nodiscard]] const Json& values() const { return values_; }
 
  private:
-  PageJson values_ = PageJson::array();
+  Json values_ = Json::array();
   std::map<std::string, std::size_t> index_of_;
 };
 
-PageJson measured_json(const MeasuredCurve& curve) {
+Json measured_json(const MeasuredCurve& curve) {
   const auto sample = [](const auto& of) {
     return std::pair(of.first.count(), of.second.seconds());
   };
   return {{"file", curve.file}, {"rows", curve.rows}, {"samples", mapped(curve.samples, sample)}};
 }
 
-PageJson run_page_data(const Result& result, const AgainstBaseline& compared) {
-  PageJson run = compared_json(result, compared);
+Json run_page_data(const Result& result, const AgainstBaseline& compared) {
+  Json run = compared_json(result, compared);
   for (const char* unused : {"variant", "params", "bottleneck", "unfitted", "seed", "group_size",
                              "ranks_per_node", "lower_bound_s"}) {
     run.erase(unused);
@@ -157,13 +157,13 @@ std::string study_page_data(const StoredStudy& stored) {
   SharedValues warnings;
   std::string runs;
   for (std::size_t row = 0; row < stored.results.size(); ++row) {
-    PageJson run = run_page_data(stored.results[row], compared[row]);
+    Json run = run_page_data(stored.results[row], compared[row]);
     run["at"] = grid.position(row);
     if (const auto& index = fabrics.index_of[row]) run["fabric"] = *index;
     if (const auto& index = schedules.index_of[row]) run["schedule"] = *index;
     if (run.contains("training")) matrices.replace_by_index(run["training"]["traffic_matrix"]);
     if (run.contains("warnings")) {
-      for (PageJson& warning : run["warnings"]) warnings.replace_by_index(warning);
+      for (Json& warning : run["warnings"]) warnings.replace_by_index(warning);
     }
     runs += (row == 0 ? "" : ",\n") + json_text(run, -1);
   }
@@ -179,7 +179,7 @@ std::string study_page_data(const StoredStudy& stored) {
   for (const auto& [code, message] : stored.measured.warnings) {
     caveats.push_back(fmt::format("Warning {}: {}", code, message));
   }
-  PageJson study = source_json(stored);
+  Json study = source_json(stored);
   study["logs"] = mapped(stored.measured.curves, measured_json);
   study["sizeSlack"] = size_slack;
   study["findings"] = {{"speed", describe_speed(grid, races)},

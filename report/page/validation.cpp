@@ -11,26 +11,26 @@
 namespace fabricsim {
 namespace {
 
-PageJson page_point(const PageJson& point) {
-  PageJson kept = {{"expected", point.at("expected").get<double>()},
-                   {"predicted", point.at("predicted").get<double>()},
-                   {"error", point.at("error").get<double>()},
-                   {"label", point.value("label", "")}};
+Json page_point(const Json& point) {
+  Json kept = {{"expected", point.at("expected").get<double>()},
+               {"predicted", point.at("predicted").get<double>()},
+               {"error", point.at("error").get<double>()},
+               {"label", point.value("label", "")}};
   if (point.contains("size_bytes")) kept["size"] = point["size_bytes"].get<double>();
   if (point.contains("range")) kept["range"] = point["range"].get<std::array<double, 2>>();
   return kept;
 }
 
-PageJson page_warnings(const PageJson& holder) {
-  PageJson kept = PageJson::array();
-  for (const PageJson& warning : holder.value("warnings", PageJson::array())) {
+Json page_warnings(const Json& holder) {
+  Json kept = Json::array();
+  for (const Json& warning : holder.value("warnings", Json::array())) {
     kept.push_back({{"code", warning.at("code").get<std::string>()},
                     {"message", warning.at("message").get<std::string>()}});
   }
   return kept;
 }
 
-PageJson page_case(const PageJson& compared) {
+Json page_case(const Json& compared) {
   return {{"name", compared.at("name").get<std::string>()},
           {"source", compared.at("source").get<std::string>()},
           {"kind", compared.at("kind").get<std::string>()},
@@ -41,15 +41,15 @@ PageJson page_case(const PageJson& compared) {
 }
 
 /// `cases` are those of the best, whose points it must predict too.
-PageJson page_hypothesis(const PageJson& each, const std::vector<PageJson>& cases) {
-  PageJson kept = {{"label", each.at("label").get<std::string>()},
-                   {"plausible", each.at("plausible").get<bool>()}};
+Json page_hypothesis(const Json& each, const std::vector<Json>& cases) {
+  Json kept = {{"label", each.at("label").get<std::string>()},
+               {"plausible", each.at("plausible").get<bool>()}};
   if (each.contains("message")) {
     kept["message"] = each["message"].get<std::string>();
     return kept;
   }
   kept["misfit"] = each.at("misfit").get<double>();
-  kept["seeds"] = each.value("seeds", PageJson::array()).size();
+  kept["seeds"] = each.value("seeds", Json::array()).size();
   for (std::size_t index = 0; index < cases.size(); ++index) {
     for (std::size_t point = 0; point < cases[index]["points"].size(); ++point) {
       kept["predicted"][index].push_back(each.at("predicted").at(index).at(point).get<double>());
@@ -60,7 +60,7 @@ PageJson page_hypothesis(const PageJson& each, const std::vector<PageJson>& case
 
 }  // namespace
 
-PageJson validation_page_data(const ValidationText& validation) {
+Json validation_page_data(const ValidationText& validation) {
   // Copying a value recurses, so what is nested deeper than any case is dropped as it is read.
   const auto is_shallow = [](int depth, auto /*event*/, const auto& /*value*/) {
     return depth < 8;
@@ -70,7 +70,7 @@ PageJson validation_page_data(const ValidationText& validation) {
       " is neither a folder that `fabricsim run --out` wrote nor the output of "
       "`fabricsim validate --format json`: ";
   try {
-    const PageJson json = PageJson::parse(validation.json, is_shallow);
+    const Json json = Json::parse(validation.json, is_shallow);
     if (json.at("version").get<double>() > 1) {
       throw InputError(validation.name + " is from a newer fabricsim; read it with that one");
     }
@@ -80,10 +80,9 @@ PageJson validation_page_data(const ValidationText& validation) {
             {"warnings", page_warnings(json)},
             {"cases", cases},
             {"verdict", json.value("verdict", "")},
-            {"ranking", mapped(json.value("ranking", PageJson::array()), [&](const PageJson& each) {
-               return page_hypothesis(each, cases);
-             })}};
-  } catch (const PageJson::exception& error) {
+            {"ranking", mapped(json.value("ranking", Json::array()),
+                               [&](const Json& each) { return page_hypothesis(each, cases); })}};
+  } catch (const Json::exception& error) {
     const std::string_view cause = error.what();  // After the library's own code, in brackets
     throw InputError(refusal + printable(cause.substr(cause.find(' ') + 1, 200)));
   }

@@ -10,8 +10,6 @@
 
 namespace fabricsim {
 
-std::string count_text(std::uint64_t count) { return grouped(static_cast<double>(count)); }
-
 std::string percent_text(double share) {
   const double percent = std::round(1000 * share) / 10;
   if (percent == 0) return "0%";
@@ -30,13 +28,13 @@ std::string power_text(double watts) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   const char* const ending = count == 1 ? "" : noun.ends_with("ch") ? "es" : "s";
-  return fmt::format("{} {}{}", count_text(count), noun, ending);
+  return fmt::format("{} {}{}", grouped(count), noun, ending);
 }
 
 std::string listed(std::span<const std::string> names, std::size_t most) {
   std::vector<std::string_view> shown(names.begin(), names.end());
   if (shown.size() <= most) return list_names(shown, "and");
-  const std::string rest = count_text(names.size() - most) + " more";
+  const std::string rest = grouped(names.size() - most) + " more";
   shown.resize(most);
   shown.emplace_back(rest);
   return list_names(shown, "and");

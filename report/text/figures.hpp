@@ -8,13 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "core/format.hpp"
 #include "core/table.hpp"
 #include "study/results/result.hpp"
 
 namespace fabricsim {
 
-/// "4,096".
-[[nodiscard]] std::string count_text(std::uint64_t count);
 /// "98%", or "0.4%" below ten.
 [[nodiscard]] std::string percent_text(double share);
 /// "$23.58M".

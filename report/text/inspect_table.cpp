@@ -20,7 +20,7 @@ std::string design_text(const Inventory& inventory) {
 }
 
 std::string gpus_text(const Inventory& inventory) {
-  std::string text = count_text(inventory.gpus);
+  std::string text = grouped(inventory.gpus);
   if (inventory.nodes < inventory.gpus) text += " in " + counted(inventory.nodes, "node");
   if (inventory.spare_nodes > 0) {
     text += ", with ports for " + counted(inventory.spare_nodes, "spare node");
@@ -29,19 +29,18 @@ std::string gpus_text(const Inventory& inventory) {
 }
 
 std::string switches_text(const Inventory& inventory) {
-  if (inventory.switch_tiers.size() < 2) return count_text(inventory.switches());
-  return count_text(inventory.switches()) + " = " +
+  if (inventory.switch_tiers.size() < 2) return grouped(inventory.switches());
+  return grouped(inventory.switches()) + " = " +
          joined(inventory.switch_tiers, " + ",
-                [](const SwitchTier& tier) { return count_text(tier.switches) + " " + tier.name; });
+                [](const SwitchTier& tier) { return grouped(tier.switches) + " " + tier.name; });
 }
 
 std::string links_text(const Inventory& inventory) {
   if (inventory.link_tiers.empty()) return "0";
   const std::string tiers = joined(inventory.link_tiers, " + ", [](const LinkTier& tier) {
-    return fmt::format("{} {} at {:g}G", count_text(tier.links), tier.name,
-                       tier.bandwidth / 1_Gbps);
+    return fmt::format("{} {} at {:g}G", grouped(tier.links), tier.name, tier.bandwidth / 1_Gbps);
   });
-  return inventory.link_tiers.size() == 1 ? tiers : count_text(inventory.links()) + " = " + tiers;
+  return inventory.link_tiers.size() == 1 ? tiers : grouped(inventory.links()) + " = " + tiers;
 }
 
 std::string oversubscription_text(const Inventory& inventory, bool with_names) {
@@ -79,7 +78,7 @@ std::string fact_sheet(const Inspection& inspection) {
   line("GPUs", gpus_text(inventory));
   line("Switches", switches_text(inventory));
   line("Links", links_text(inventory));
-  line("Transceivers", count_text(inventory.transceivers));
+  line("Transceivers", grouped(inventory.transceivers));
   line("Oversubscription", oversubscription_text(inventory, true));
   line("Bisection", to_text(inspection.bisection) + " in one direction");
   line("Diameter", counted(inspection.diameter, inventory.switches() == 0 ? "link" : "switch"));
@@ -101,12 +100,12 @@ std::string design_comparison(std::span<const Inspection> inspections) {
                               "Diameter", "Injection", "Cost", "Per GPU", "Power", "Availability"});
   for (const Inspection& inspection : inspections) {
     const Inventory& inventory = inspection.inventory;
-    table.add_row({point_label(inspection.variant, inspection.params), count_text(inventory.gpus),
+    table.add_row({point_label(inspection.variant, inspection.params), grouped(inventory.gpus),
                    joined(inventory.switch_tiers, " + ",
-                          [](const SwitchTier& tier) { return count_text(tier.switches); }),
-                   count_text(inventory.links()), count_text(inventory.transceivers),
+                          [](const SwitchTier& tier) { return grouped(tier.switches); }),
+                   grouped(inventory.links()), grouped(inventory.transceivers),
                    oversubscription_text(inventory, false), to_text(inspection.bisection),
-                   count_text(inspection.diameter), to_text(inventory.injection),
+                   grouped(inspection.diameter), to_text(inventory.injection),
                    "$" + grouped(inventory.cost_usd),
                    "$" + grouped(inventory.cost_usd / inventory.gpus),
                    grouped(inventory.power_w) + " W", availability_text(inventory)});

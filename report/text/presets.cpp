@@ -31,7 +31,7 @@ std::string summary_of(const Builtin& builtin) {
   return parse_section(builtin.text, std::string(builtin.path))["name"].text("");
 }
 
-nlohmann::ordered_json preset_json(const PresetKind& kind, const Builtin& builtin) {
+Json preset_json(const PresetKind& kind, const Builtin& builtin) {
   return {{"name", builtin.name},
           {"kind", kind.name},
           {"summary", summary_of(builtin)},
@@ -41,7 +41,7 @@ nlohmann::ordered_json preset_json(const PresetKind& kind, const Builtin& builti
 }  // namespace
 
 std::string preset_list(bool as_json) {
-  nlohmann::ordered_json json = {{"version", 1}, {"presets", nlohmann::ordered_json::array()}};
+  Json json = {{"version", 1}, {"presets", Json::array()}};
   std::string text;
   for (const PresetKind& kind : preset_kinds) {
     const std::vector<Builtin> all = builtins(kind.kind);
@@ -61,8 +61,7 @@ std::string preset_text(const std::string& wanted, bool as_json) {
     std::string_view name = wanted;
     if (name.starts_with(std::string(kind.name) + "/")) name.remove_prefix(kind.name.size() + 1);
     if (const auto found = find_builtin(kind.kind, name)) {
-      const nlohmann::ordered_json json = {{"version", 1},
-                                           {"presets", {preset_json(kind, *found)}}};
+      const Json json = {{"version", 1}, {"presets", {preset_json(kind, *found)}}};
       return as_json ? json_text(json) + "\n" : std::string(found->text);
     }
     for (const Builtin& builtin : builtins(kind.kind)) names.push_back(builtin.name);

@@ -26,8 +26,8 @@ std::string progress_line(const Progress& progress, Duration elapsed) {
   std::string bar(static_cast<std::size_t>(cells * done / total), '#');
   bar.resize(cells, '-');
   return fmt::format(
-      "[{}] {:3.0f}%  {} of {}{}", bar, std::floor(100 * done / total),
-      count_text(progress.finished), counted(progress.total, "run"),
+      "[{}] {:3.0f}%  {} of {}{}", bar, std::floor(100 * done / total), grouped(progress.finished),
+      counted(progress.total, "run"),
       done_now > 0 ? ", " + rough_time(elapsed * (total - done) / done_now) + " left" : "");
 }
 

@@ -20,7 +20,7 @@ std::string partner_list(const std::map<Rank, Bytes>& partners) {
   auto ranks = mapped(partners, [](const auto& partner) { return std::to_string(partner.first); });
   if (ranks.size() <= most_shown) return joined(ranks, ", ");
   ranks.resize(most_shown - 2);
-  return joined(ranks, ", ") + " and " + count_text(partners.size() - ranks.size()) + " more";
+  return joined(ranks, ", ") + " and " + grouped(partners.size() - ranks.size()) + " more";
 }
 
 std::string schedule_heading(const ScheduleSummary& schedule) {
@@ -51,7 +51,7 @@ std::string step_table(const ScheduleSummary& schedule) {
     const std::uint32_t last = load.first_step + load.steps - 1;
     table.add_row(
         {load.steps == 1 ? std::to_string(last) : fmt::format("{}-{}", load.first_step, last),
-         load.phase, partner_list(load.partners), count_text(load.messages),
+         load.phase, partner_list(load.partners), grouped(load.messages),
          to_text(load.largest_message), std::to_string(load.max_hops), printable(load.busiest_link),
          fmt::format("{:.6g}", load.busiest_messages), to_text(load.busiest_bytes),
          to_text(load.busiest_time)});
@@ -69,18 +69,18 @@ std::string verdict(const ScheduleSummary& schedule) {
 }
 
 /// Whole unless a message is split over paths.
-nlohmann::ordered_json message_count(double messages) {
+Json message_count(double messages) {
   if (std::abs(messages - std::round(messages)) > 1e-9) return messages;
   return std::llround(messages);
 }
 
-nlohmann::ordered_json step_json(const StepLoad& load) {
-  nlohmann::ordered_json step = {{"max_hops", load.max_hops},
-                                 {"max_link_messages", message_count(load.max_link_messages)},
-                                 {"max_link_bytes", load.max_link_bytes.count()},
-                                 {"messages", load.messages},
-                                 {"max_message_bytes", load.largest_message.count()},
-                                 {"partners", nlohmann::ordered_json::array()}};
+Json step_json(const StepLoad& load) {
+  Json step = {{"max_hops", load.max_hops},
+               {"max_link_messages", message_count(load.max_link_messages)},
+               {"max_link_bytes", load.max_link_bytes.count()},
+               {"messages", load.messages},
+               {"max_message_bytes", load.largest_message.count()},
+               {"partners", Json::array()}};
   for (const auto& [rank, size] : load.partners) {
     step["partners"].push_back({{"rank", rank}, {"bytes", size.count()}});
   }
@@ -94,22 +94,22 @@ nlohmann::ordered_json step_json(const StepLoad& load) {
   return step;
 }
 
-nlohmann::ordered_json schedule_json(const ScheduleSummary& schedule) {
-  nlohmann::ordered_json entry = {{"params", params_json(schedule.params)},
-                                  {"variant", schedule.variant},
-                                  {"collective", name_of(schedule.collective)},
-                                  {"algorithm", schedule.algorithm},
-                                  {"ranks", schedule.ranks},
-                                  {"groups", schedule.groups},
-                                  {"lanes", schedule.lanes},
-                                  {"size_bytes", schedule.size.count()},
-                                  {"rank", schedule.watched},
-                                  {"verified", nullptr}};
+Json schedule_json(const ScheduleSummary& schedule) {
+  Json entry = {{"params", params_json(schedule.params)},
+                {"variant", schedule.variant},
+                {"collective", name_of(schedule.collective)},
+                {"algorithm", schedule.algorithm},
+                {"ranks", schedule.ranks},
+                {"groups", schedule.groups},
+                {"lanes", schedule.lanes},
+                {"size_bytes", schedule.size.count()},
+                {"rank", schedule.watched},
+                {"verified", nullptr}};
   if (!schedule.op.empty()) entry["op"] = schedule.op;
   if (!schedule.inter_node.empty()) entry["inter_node"] = schedule.inter_node;
   if (schedule.verified) entry["verified"] = *schedule.verified;
   if (!schedule.fault.empty()) entry["message"] = schedule.fault;
-  nlohmann::ordered_json& steps = entry["steps"] = nlohmann::ordered_json::array();
+  Json& steps = entry["steps"] = Json::array();
   for (const StepLoad& run : schedule.runs) steps.insert(steps.end(), run.steps, step_json(run));
   return entry;
 }

@@ -56,8 +56,27 @@ TracedPath trace_ranks(const Section& root, const Fabric& fabric,
   const std::vector<GpuId> gpus = within_field("workload", [&] {
     return place_ranks(read_placement(root["workload"]), fabric.shape(), model.seed);
   });
-  return trace_path(fabric, {model.seed, model.relay == Relay::serial, gpus},
-                    path_rank(ranks[0], gpus.size()), path_rank(ranks[1], gpus.size()));
+  const Rank source = path_rank(ranks[0], gpus.size());
+  const Rank destination = path_rank(ranks[1], gpus.size());
+  TracedPath path{source, destination, gpus[source], gpus[destination]};
+  if (source == destination) return path;
+
+  const std::unique_ptr<Router> router =
+      fabric.make_router({model.seed, model.relay == Relay::serial, gpus});
+  const std::vector<std::uint32_t> idle(router->adaptive() ? fabric.link_count() : 0);
+  Route route;
+  path.reachable = router->route({path.source_gpu, path.destination_gpu}, idle, route);
+  if (!path.reachable) return path;
+  path.hops = route.hops;
+  for (const Route::Flow& flow : route.flows) {
+    path.flows.push_back({flow.leg, flow.share, flow.latency});
+    for (const auto [link, fraction] : route.links_of(flow)) {
+      path.flows.back().links.push_back({fabric.link_name(link),
+                                         fabric.tier_names()[fabric.tier_of(link)], fraction,
+                                         router->rate(link)});
+    }
+  }
+  return path;
 }
 
 Inspection inspect_design(const Section& root, const InspectRequest& request) {
@@ -78,28 +97,6 @@ Inspection inspect(const Topology& fabric) {
           .bisection = fabric.bisection(),
           .diameter = fabric.diameter(),
           .warnings = fabric.warnings()};
-}
-
-TracedPath trace_path(const Fabric& fabric, const RoutingOptions& options, Rank source,
-                      Rank destination) {
-  TracedPath path{source, destination, options.gpus[source], options.gpus[destination]};
-  if (source == destination) return path;
-
-  const std::unique_ptr<Router> router = fabric.make_router(options);
-  const std::vector<std::uint32_t> idle(router->adaptive() ? fabric.link_count() : 0);
-  Route route;
-  path.reachable = router->route({path.source_gpu, path.destination_gpu}, idle, route);
-  if (!path.reachable) return path;
-  path.hops = route.hops;
-  for (const Route::Flow& flow : route.flows) {
-    path.flows.push_back({flow.leg, flow.share, flow.latency});
-    for (const auto [link, fraction] : route.links_of(flow)) {
-      path.flows.back().links.push_back({fabric.link_name(link),
-                                         fabric.tier_names()[fabric.tier_of(link)], fraction,
-                                         router->rate(link)});
-    }
-  }
-  return path;
 }
 
 std::vector<Inspection> inspect_study(const Study& study, const InspectRequest& request) {

@@ -47,10 +47,6 @@ struct Inspection {
 
 [[nodiscard]] Inspection inspect(const Topology& fabric);
 
-/// `options.gpus` is the GPU of each rank.
-[[nodiscard]] TracedPath trace_path(const Fabric& fabric, const RoutingOptions& options,
-                                    Rank source, Rank destination);
-
 /// The options of `inspect`. Each may be empty.
 struct InspectRequest {
   std::string variant;

@@ -8,15 +8,13 @@
 namespace fabricsim {
 namespace {
 
-using ResultJson = nlohmann::ordered_json;
-
 /// Room for rounding: as a share of a figure, and below zero for a difference of two times.
 constexpr double rounding_slack = 1e-3;
 constexpr double least_figure = -1e-9;
 
 /// Whether `stored` has the numbers of `read`, which was read from it and written again. Reading
 /// would turn 1.5 ranks into 1. Either may have more keys.
-bool was_read_exactly(const ResultJson& stored, const ResultJson& read) {
+bool was_read_exactly(const Json& stored, const Json& read) {
   if (!read.is_object()) return !read.is_number() || stored == read;
   for (const auto& [key, value] : read.items()) {
     if (stored.contains(key) && !was_read_exactly(stored.at(key), value)) return false;
@@ -25,7 +23,7 @@ bool was_read_exactly(const ResultJson& stored, const ResultJson& read) {
 }
 
 /// No figure of a result is negative, and no share exceeds 1.
-bool figures_in_range(const ResultJson& json, const std::string& name) {
+bool figures_in_range(const Json& json, const std::string& name) {
   if (json.is_number()) {
     const bool share =
         name.ends_with("utilization") || name == "chance_of_none" || name == "goodput";
@@ -65,9 +63,9 @@ bool times_agree(const RunTiming& timing, Bytes size) {
 
 }  // namespace
 
-std::optional<Result> possible_result(const nlohmann::ordered_json& json) {
+std::optional<Result> possible_result(const Json& json) {
   Result result = result_from_json(json);
-  const ResultJson read = result_json(result);
+  const Json read = result_json(result);
   if (!was_read_exactly(json, read) || !figures_in_range(read, "")) return std::nullopt;
   if (result.timing && json.at("method") != read.at("method")) return std::nullopt;
   if (!result.subject) return result;

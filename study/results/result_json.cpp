@@ -11,14 +11,12 @@
 namespace fabricsim {
 namespace {
 
-using RunJson = nlohmann::ordered_json;
-
-/// A place in a run's JSON. carry() writes a value there or, if `Json` is const, reads it from
+/// A place in a run's JSON. carry() writes a value there or, if `Tree` is const, reads it from
 /// there, so that each field is listed once for both directions.
-template <class Json>
+template <class Tree>
 class JsonPlace {
  public:
-  explicit JsonPlace(Json& json) : json_(json) {}
+  explicit JsonPlace(Tree& json) : json_(json) {}
 
   void carry(Result& result) const {
     at("variant").carry(result.variant);
@@ -65,7 +63,7 @@ class JsonPlace {
     at("limited_by").carry_name(timing.limited_by, limit_names);
     derive("bottleneck", nullptr);
     if (writes && !timing.hottest_links.empty()) at("bottleneck").carry(timing.hottest_links[0]);
-    derive("tier_bytes", RunJson::object());
+    derive("tier_bytes", Json::object());
     for (TierLoad& load : at("tier_load").keyed(timing.tiers, &TierLoad::tier)) {
       at("tier_bytes").at(load.tier).carry(load.bytes);
       const JsonPlace place = at("tier_load").at(load.tier);
@@ -169,7 +167,7 @@ class JsonPlace {
   }
 
  private:
-  static constexpr bool writes = !std::is_const_v<Json>;
+  static constexpr bool writes = !std::is_const_v<Tree>;
 
   [[nodiscard]] JsonPlace at(const std::string& key) const {
     if constexpr (writes) return JsonPlace(json_[key]);
@@ -182,14 +180,14 @@ class JsonPlace {
   }
 
   /// A field that is written but not read back.
-  void derive(const char* key, const RunJson& value) const {
+  void derive(const char* key, const Json& value) const {
     if constexpr (writes) json_[key] = value;
   }
 
   /// The items whose names are this object's keys.
   template <class Item>
   std::vector<Item>& keyed(std::vector<Item>& items, std::string Item::*name) const {
-    if constexpr (writes) json_ = RunJson::object();
+    if constexpr (writes) json_ = Json::object();
     for (const auto& entry : json_.items()) items.emplace_back().*name = entry.key();
     return items;
   }
@@ -214,8 +212,8 @@ class JsonPlace {
 
   template <class T>
   void carry(std::vector<T>& items) const {
-    if constexpr (writes) json_ = RunJson::array_t(items.size());
-    items.resize(json_.template get_ref<const RunJson::array_t&>().size());
+    if constexpr (writes) json_ = Json::array_t(items.size());
+    items.resize(json_.template get_ref<const Json::array_t&>().size());
     for (std::size_t index = 0; index < items.size(); ++index)
       JsonPlace(json_[index]).carry(items[index]);
   }
@@ -243,27 +241,27 @@ class JsonPlace {
     value = static_cast<Enum>(choose_name(json_.template get<std::string>(), names));
   }
 
-  Json& json_;
+  Tree& json_;
 };
 
 template <class T>
-RunJson written(T& value) {
-  RunJson json;
+Json written(T& value) {
+  Json json;
   JsonPlace(json).carry(value);
   return json;
 }
 
 }  // namespace
 
-nlohmann::ordered_json result_json(Result result) { return written(result); }
-nlohmann::ordered_json training_json(TrainingResult training) { return written(training); }
-nlohmann::ordered_json reliability_json(Reliability reliability) { return written(reliability); }
+Json result_json(Result result) { return written(result); }
+Json training_json(TrainingResult training) { return written(training); }
+Json reliability_json(Reliability reliability) { return written(reliability); }
 
-void add_warnings_json(Warnings warnings, nlohmann::ordered_json& json) {
+void add_warnings_json(Warnings warnings, Json& json) {
   JsonPlace(json).carry_if_any("warnings", warnings);
 }
 
-Result result_from_json(const nlohmann::ordered_json& json) {
+Result result_from_json(const Json& json) {
   Result result;
   JsonPlace(json).carry(result);
   return result;

@@ -73,8 +73,7 @@ std::vector<DimensionLoad> dimension_loads(const StepPlan& plan, const Simulatio
 
 Limit limit_of_step(const TrainingResult& training, Duration time) {
   if (training.exposed() < time / 2) return Limit::compute;
-  Duration latency;
-  for (const DimensionLoad& load : training.dimensions) latency += load.exposed_latency;
+  const Duration latency = sum_of(training.dimensions, &DimensionLoad::exposed_latency);
   return latency > training.exposed() / 2 ? Limit::latency : Limit::link;
 }
 

@@ -126,7 +126,7 @@ class Runner {
     } else if (end.error) {
       result.message = "the run crashed: " + end.error->message();
     } else {
-      const auto reply = nlohmann::ordered_json::parse(end.text);
+      const auto reply = Json::parse(end.text);
       result = result_from_json(reply.at("result"));
       store_error = reply.at("store_error");
     }

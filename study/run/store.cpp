@@ -17,8 +17,6 @@
 namespace fabricsim {
 namespace {
 
-using StoredJson = nlohmann::ordered_json;
-
 constexpr int store_version = 1;
 constexpr Bytes largest_stored_file = 4_GiB;
 
@@ -42,30 +40,30 @@ std::string inputs_of(const Study& study, std::size_t index) {
   }
 }
 
-StoredJson stamp(Engine engine) {
+Json stamp(Engine engine) {
   return {
       {"version", store_version}, {"program_version", program_version()}, {"engine", engine.name}};
 }
 
 /// JSON holds only UTF-8, so other text, such as a UTF-16 file, is kept as a list of its bytes.
-StoredJson exact_text(const std::string& text) {
-  if (StoredJson::parse(json_text(text)) == text) return text;
+Json exact_text(const std::string& text) {
+  if (Json::parse(json_text(text)) == text) return text;
   return std::vector<unsigned char>(text.begin(), text.end());
 }
 
-std::string text_from(const StoredJson& json) {
+std::string text_from(const Json& json) {
   if (json.is_string()) return json;
   const auto bytes = json.get<std::vector<unsigned char>>();
   return {bytes.begin(), bytes.end()};
 }
 
-StoredJson manifest_of(const Study& study, Engine engine, const std::vector<std::string>& keys) {
-  StoredJson manifest = stamp(engine);
+Json manifest_of(const Study& study, Engine engine, const std::vector<std::string>& keys) {
+  Json manifest = stamp(engine);
   manifest["name"] = study.name();
   manifest["file"] = study.file_name();
   manifest["text"] = exact_text(study.text());
   manifest["settings"] = study.settings();
-  manifest["files"] = StoredJson::object();
+  manifest["files"] = Json::object();
   for (const auto& [name, file] : study.files().all()) {
     manifest["files"][name] = exact_text(file->text);
   }
@@ -74,31 +72,31 @@ StoredJson manifest_of(const Study& study, Engine engine, const std::vector<std:
 }
 
 /// Nothing if the file is absent or is not JSON.
-std::optional<StoredJson> read_json(const std::string& path) {
+std::optional<Json> read_json(const std::string& path) {
   std::error_code unreadable;
   if (!std::filesystem::exists(path, unreadable)) return std::nullopt;
-  StoredJson json = StoredJson::parse(read_file(path, largest_stored_file), nullptr, false);
+  Json json = Json::parse(read_file(path, largest_stored_file), nullptr, false);
   return json.is_object() ? std::optional(std::move(json)) : std::nullopt;
 }
 
 /// A damaged or impossible record counts as missing, so that running the study again repairs it.
 std::optional<Result> read_run(const std::string& folder, const std::string& key) {
   try {
-    const std::optional<StoredJson> record = read_json(run_path(folder, key));
+    const std::optional<Json> record = read_json(run_path(folder, key));
     if (!record || record->at("key") != key) return std::nullopt;
     return possible_result(record->at("result"));
-  } catch (const StoredJson::exception&) {
+  } catch (const Json::exception&) {
   } catch (const InputError&) {
   }
   return std::nullopt;
 }
 
 /// Whether a study.json is one that this release may replace: whole, or cut short after its stamp.
-bool is_own_manifest(const std::string& path, const StoredJson& own) {
+bool is_own_manifest(const std::string& path, const Json& own) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(path, unreadable)) return false;
   const std::string text = read_file(path, largest_stored_file);
-  const StoredJson json = StoredJson::parse(text, nullptr, false);
+  const Json json = Json::parse(text, nullptr, false);
   if (json.is_discarded()) {
     const std::string own_text = json_text(own);
     return text.starts_with(own_text.substr(0, own_text.find(program_version())));
@@ -116,7 +114,7 @@ struct Manifest {
 
 Manifest read_manifest(const std::string& folder) {
   const std::string path = manifest_path(folder);
-  const std::optional<StoredJson> json = read_json(path);
+  const std::optional<Json> json = read_json(path);
   if (!json) {
     throw InputError(folder + " holds no readable study.json",
                      "give a folder that `fabricsim run --out` wrote");
@@ -133,7 +131,7 @@ Manifest read_manifest(const std::string& folder) {
         json->at("runs"),
         {folder}};
     if (manifest.keys.size() == manifest.stored.study.size()) return manifest;
-  } catch (const StoredJson::exception&) {
+  } catch (const Json::exception&) {
   }
   throw InputError(path + " is damaged; run the scenario again with --out to repair it");
 }
@@ -174,10 +172,10 @@ Store::Store(std::string folder, Study study, Engine engine)
   std::filesystem::create_directories(folder_ + "/runs", error);
   if (error) throw InputError("cannot make the folder " + folder_ + ": " + error.message());
 
-  const StoredJson manifest = manifest_of(study_, engine_, keys_);
-  const std::optional<StoredJson> earlier = read_json(path);
+  const Json manifest = manifest_of(study_, engine_, keys_);
+  const std::optional<Json> earlier = read_json(path);
   if (earlier == manifest) return;
-  if (earlier && earlier->value("runs", StoredJson()) != manifest["runs"]) {
+  if (earlier && earlier->value("runs", Json()) != manifest["runs"]) {
     spdlog::info("the study in {} has changed; only runs with the same inputs are reused", folder_);
   }
   write_file(path, json_text(manifest) + "\n");
@@ -191,14 +189,14 @@ std::optional<Result> Store::reusable(std::size_t index) const {
 }
 
 void Store::save(const Result& result) const {
-  StoredJson record = stamp(engine_);
+  Json record = stamp(engine_);
   record["key"] = keys_[result.index];
   if (result.subject) {
     const Point point = study_.point(result.index);
     record["seed"] = result.subject->seed;
     record["scenario"] = point.yaml();
     const Section profile = point.root()["profile"];
-    record["profile"] = profile ? exact_text(profile.file()->text) : StoredJson();
+    record["profile"] = profile ? exact_text(profile.file()->text) : Json();
   }
   record["result"] = result_json(result);
   write_file(run_path(folder_, keys_[result.index]), json_text(record) + "\n");

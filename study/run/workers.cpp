@@ -11,6 +11,7 @@
 #include <sched.h>
 
 #include "core/child_process.hpp"
+#include "core/lists.hpp"
 
 namespace fabricsim {
 namespace {
@@ -53,9 +54,7 @@ class Dispatcher {
         worker = socket.revents == 0 || hear(*worker) ? std::next(worker) : workers_.erase(worker);
       }
       grant_memory();
-      double under_way = 0;
-      for (const Worker& each : workers_) under_way += each.progress;
-      if (pool_.tick) pool_.tick(under_way);
+      if (pool_.tick) pool_.tick(sum_of(workers_, &Worker::progress));
     }
   }
 

@@ -59,11 +59,11 @@ TEST_CASE("a child ends with its object, even one that ignores SIGTERM") {
 }
 
 TEST_CASE("a program's words reach it as they are, and its output and status come back") {
-  ChildProgram echo({"echo", "$HOME; a"}, {});
-  CHECK(echo.process().wait() == 0);
-  CHECK(echo.output() == "$HOME; a\n");
-  CHECK(ChildProgram({"/no/such/program"}, {}).process().wait() == ChildProgram::cannot_start);
-  CHECK(ChildProgram({"sleep", "600"}, {.deadline = 1_s}).process().wait() == -SIGALRM);
+  const ToolEnd echo = run_tool({"echo", "$HOME; a"}, 60_s);
+  CHECK(echo.status == 0);
+  CHECK(echo.output == "$HOME; a\n");
+  CHECK(run_tool({"/no/such/program"}, 60_s).status == 127);
+  CHECK(run_tool({"sleep", "600"}, 1_s).status == -SIGALRM);
 }
 
 }  // namespace fabricsim

@@ -54,11 +54,10 @@ Groups strided_groups(const OpSpec& op, const std::vector<JobRank>& members) {
   const std::size_t stride = op.groups->stride;
   const std::size_t span = op.groups->size * stride;
   if (members.size() % span != 0) {
-    throw KeyError(
-        "groups",
-        fmt::format("size {} times stride {} does not divide the {} ranks", op.groups->size, stride,
-                    grouped(static_cast<double>(members.size()))),
-        "for groups of unequal size, list their members in workload.ops");
+    throw KeyError("groups",
+                   fmt::format("size {} times stride {} does not divide the {} ranks",
+                               op.groups->size, stride, grouped(members.size())),
+                   "for groups of unequal size, list their members in workload.ops");
   }
   Groups groups(members.size() / op.groups->size);
   for (std::size_t index = 0; index < members.size(); ++index) {

@@ -5,15 +5,13 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/lists.hpp"
 
 namespace fabricsim {
 namespace {
 
 std::vector<std::uint32_t> group_indices(const StepExchange& exchange, WorkloadBuilder& builder) {
-  std::vector<std::uint32_t> groups;
-  groups.reserve(exchange.groups.size());
-  for (const std::vector<JobRank>& ranks : exchange.groups) groups.push_back(builder.group(ranks));
-  return groups;
+  return mapped(exchange.groups, [&](const auto& ranks) { return builder.group(ranks); });
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/memory.hpp"
 #include "sim/messages/message_router.hpp"
 #include "workloads/idle_gpus.hpp"
@@ -84,9 +85,8 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
   // Results take the job's size from group 0.
   std::ignore = builder.group(first_ranks(job.placement.size()));
   check_exchanges(training, step, builder);
-  std::vector<ExchangePlan> plans;
-  plans.reserve(step.all.size());
-  for (const StepExchange& exchange : step.all) plans.push_back(plan_exchange(exchange, builder));
+  const std::vector<ExchangePlan> plans = mapped(
+      step.all, [&](const StepExchange& exchange) { return plan_exchange(exchange, builder); });
   MessageRouter paths(fabric, job.placement, cluster.model);
   const PlannedStep planned{step, plans, builder, paths};
 

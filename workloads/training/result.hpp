@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/lists.hpp"
 #include "core/units.hpp"
 
 namespace fabricsim {
@@ -39,11 +40,7 @@ struct TrainingResult {
   std::vector<DimensionLoad> dimensions;  ///< All five
   TrafficMatrix traffic;
 
-  [[nodiscard]] Duration exposed() const {
-    Duration total;
-    for (const DimensionLoad& dimension : dimensions) total += dimension.exposed;
-    return total;
-  }
+  [[nodiscard]] Duration exposed() const { return sum_of(dimensions, &DimensionLoad::exposed); }
 };
 
 }  // namespace fabricsim
