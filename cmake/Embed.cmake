@@ -13,7 +13,7 @@ function(fabricsim_embed name)
     CONTENT [[
 #pragma once
 #include <span>
-#include "core/embedded_file.hpp"
+#include "core/files.hpp"
 namespace fabricsim { std::span<const EmbeddedFile> @name@(); }
 ]])
   add_custom_command(

@@ -14,4 +14,10 @@ namespace fabricsim {
 /// InputError for any other cause.
 void write_file(const std::string& path, std::string_view contents);
 
+/// A file that fabricsim_embed() compiled into the program.
+struct EmbeddedFile {
+  std::string_view path;
+  std::string_view text;
+};
+
 }  // namespace fabricsim

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <nlohmann/json_fwd.hpp>
@@ -40,5 +41,17 @@ struct Value;
 
 /// "spine, workload.size=1 GiB"; empty where there is neither a variant nor a sweep.
 [[nodiscard]] std::string point_label(const std::string& variant, const Params& params);
+
+/// What a swept value measures. A sweep may set any key, so this comes from its unit.
+enum class Dimension { none, number, share, ratio, size, time, bandwidth, flops };
+
+/// The key decides only where a unit does not: a bare "G" is bits a second for a bandwidth.
+[[nodiscard]] Dimension dimension_of(std::string_view key, std::string_view text);
+
+/// In bytes, seconds or bytes a second. Throws InputError.
+[[nodiscard]] double parse_quantity(Dimension dimension, std::string_view text);
+
+/// What follows the digits: "Gb/s" for "400 Gb/s".
+[[nodiscard]] std::string_view unit_of(std::string_view text);
 
 }  // namespace fabricsim

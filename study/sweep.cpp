@@ -7,7 +7,7 @@
 
 #include "core/format.hpp"
 #include "core/lists.hpp"
-#include "input/quantity.hpp"
+#include "study/param.hpp"
 #include "study/schema.hpp"
 
 namespace fabricsim {

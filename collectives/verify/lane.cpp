@@ -7,7 +7,6 @@
 
 #include "collectives/step_messages.hpp"
 #include "collectives/verify/memory.hpp"
-#include "collectives/verify/order.hpp"
 #include "collectives/verify/verify.hpp"
 #include "core/format.hpp"
 

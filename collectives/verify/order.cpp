@@ -1,4 +1,3 @@
-#include "collectives/verify/order.hpp"
 
 #include <algorithm>
 

@@ -8,7 +8,6 @@
 
 #include "collectives/step_messages.hpp"
 #include "collectives/verify/goal.hpp"
-#include "collectives/verify/order.hpp"
 #include "core/errors.hpp"
 #include "core/format.hpp"
 

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "collectives/request.hpp"
 #include "collectives/schedule.hpp"
@@ -16,7 +18,26 @@ namespace fabricsim {
 [[nodiscard]] std::optional<std::string> find_fault(const Schedule& schedule,
                                                     const Request& request);
 
-class MessageOrder;
+/// The messages of a schedule with dependencies, and which must arrive before which starts.
+class MessageOrder {
+ public:
+  /// Throws ScheduleFault if a message could never start.
+  explicit MessageOrder(const Schedule& schedule);
+
+  /// Throws ScheduleFault unless `message` waits, directly or not, for each of `sources`.
+  void require_after(MessageId message, std::span<const MessageId> sources);
+
+ private:
+  [[nodiscard]] std::uint32_t index_of(MessageId id) const;
+  void refuse_cycles();
+  bool waits_for(std::uint32_t message, std::uint32_t earlier);
+
+  std::vector<MessageId> ids_;  ///< Sorted
+  std::vector<std::vector<std::uint32_t>> prerequisites_;
+  std::vector<std::uint32_t> position_;  ///< In some order in which the messages can be sent
+  std::vector<std::uint64_t> visited_;   ///< The last search that came by
+  std::uint64_t search_ = 0;
+};
 
 /// Runs one lane on symbols and compares the result with the goal. `order` is null unless the
 /// schedule has dependencies. Throws ScheduleFault.

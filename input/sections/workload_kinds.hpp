@@ -26,7 +26,7 @@ inline const std::vector<WorkloadReader>& workload_kinds() {
   return kinds;
 }
 
-// The parts of `workload` that have files of their own: placement, request and model_shape.
+// The parts that kinds share, from workload.cpp, request.cpp and model_shape.cpp.
 
 inline constexpr std::uint32_t most_ranks = 1U << 22;
 inline constexpr std::uint32_t most_sequence_tokens = 1U << 28;

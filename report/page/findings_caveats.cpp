@@ -5,7 +5,6 @@
 
 #include "core/lists.hpp"
 #include "report/page/findings.hpp"
-#include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
 
 namespace fabricsim {

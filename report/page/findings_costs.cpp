@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "report/page/findings.hpp"
-#include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
 #include "study/analysis/baseline.hpp"
 

@@ -4,7 +4,6 @@
 
 #include "core/lists.hpp"
 #include "report/page/findings.hpp"
-#include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
 #include "study/analysis/comparison.hpp"
 

@@ -6,7 +6,6 @@
 #include "core/format.hpp"
 #include "core/lists.hpp"
 #include "report/page/findings.hpp"
-#include "report/page/labels.hpp"
 #include "report/text/figures.hpp"
 #include "study/analysis/winners.hpp"
 

@@ -1,9 +1,8 @@
-#include "report/page/labels.hpp"
-
 #include <algorithm>
 #include <set>
 
 #include "core/lists.hpp"
+#include "report/page/findings.hpp"
 #include "report/text/figures.hpp"
 
 namespace fabricsim {

@@ -6,8 +6,7 @@
 
 #include "core/lists.hpp"
 #include "report/page/data.hpp"
-#include "study/analysis/fabric_sketch.hpp"
-#include "study/analysis/step_sketch.hpp"
+#include "study/analysis/study_sketches.hpp"
 
 namespace fabricsim {
 namespace {

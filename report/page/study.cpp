@@ -11,7 +11,6 @@
 #include "report/data/outputs.hpp"
 #include "report/page/data.hpp"
 #include "report/page/findings.hpp"
-#include "report/page/labels.hpp"
 #include "study/analysis/study_sketches.hpp"
 
 namespace fabricsim {

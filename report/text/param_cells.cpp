@@ -1,10 +1,9 @@
-#include "report/text/param_cells.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "core/lists.hpp"
+#include "report/text/run_table_parts.hpp"
 
 namespace fabricsim {
 

@@ -5,7 +5,7 @@
 #include "core/names.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
-#include "report/text/param_cells.hpp"
+#include "report/text/run_table_parts.hpp"
 
 namespace fabricsim {
 namespace {

@@ -1,5 +1,3 @@
-#include "study/analysis/fabric_sketch.hpp"
-
 #include <algorithm>
 #include <compare>
 #include <memory>
@@ -10,6 +8,7 @@
 
 #include "fabrics/topology.hpp"
 #include "fabrics/torus/torus.hpp"
+#include "study/analysis/study_sketches.hpp"
 
 namespace fabricsim {
 namespace {

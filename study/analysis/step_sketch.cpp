@@ -1,5 +1,3 @@
-#include "study/analysis/step_sketch.hpp"
-
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -9,6 +7,7 @@
 
 #include "fabrics/torus/torus.hpp"
 #include "sim/messages/message_router.hpp"
+#include "study/analysis/study_sketches.hpp"
 
 namespace fabricsim {
 namespace {

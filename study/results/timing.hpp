@@ -19,9 +19,4 @@ void add_summary(RunTiming& timing, const OpsPlan& plan, const Simulation& simul
 void add_summary(RunTiming& timing, const StepPlan& plan, const Simulation& simulation,
                  const Outcome& outcome);
 
-/// Which takes most of the critical path: compute, with the adding under a reduction rate; latency;
-/// or the links. An idle busiest link alone does not show that latency binds, since phases may load
-/// different links in turn.
-[[nodiscard]] Limit limit_of(const Simulation& simulation, const Outcome& outcome);
-
 }  // namespace fabricsim

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "report/page/findings.hpp"
-#include "report/page/labels.hpp"
 #include "study/analysis/baseline.hpp"
 #include "study/analysis/winners.hpp"
 #include "study/run/run_point.hpp"

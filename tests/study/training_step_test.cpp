@@ -4,7 +4,7 @@
 #include "fabrics/build.hpp"
 #include "study/results/result_json.hpp"
 #include "tests/study/training_support.hpp"
-#include "workloads/training/exchange_plans.hpp"
+#include "workloads/training/exchanges.hpp"
 #include "workloads/training/plan.hpp"
 #include "workloads/training/spec.hpp"
 

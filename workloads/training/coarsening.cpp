@@ -4,7 +4,7 @@
 #include "sim/analysis/schedule_walk.hpp"
 #include "sim/estimate.hpp"
 #include "workloads/schedules.hpp"
-#include "workloads/training/exchange_plans.hpp"
+#include "workloads/training/exchanges.hpp"
 
 namespace fabricsim {
 namespace {

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "collectives/request.hpp"
+#include "workloads/builder.hpp"
 #include "workloads/training/grid.hpp"
 
 namespace fabricsim {
@@ -41,5 +45,56 @@ struct StepExchanges {
 
 /// The spec's layout must fit.
 [[nodiscard]] StepExchanges exchanges_of(const TrainingSpec& spec);
+
+class MessageRouter;
+
+/// How each group of an exchange runs it.
+struct ExchangePlan {
+  std::vector<std::uint32_t> groups;  ///< The builder's indices, like StepExchange::groups
+  std::vector<const CollectivePlan*> plans;
+};
+
+/// A step's exchanges on the job's GPUs. It owns nothing.
+struct PlannedStep {
+  const StepExchanges& exchanges;
+  std::span<const ExchangePlan> plans;  ///< Like StepExchanges::all
+  WorkloadBuilder& builder;
+  MessageRouter& paths;
+};
+
+/// Throws KeyError if the algorithm cannot run on a group.
+[[nodiscard]] ExchangePlan plan_exchange(const StepExchange& exchange, WorkloadBuilder& builder);
+
+/// Throws that KeyError for any of the step's exchanges, naming the training field to blame.
+void check_exchanges(const TrainingSpec& spec, const StepExchanges& step, WorkloadBuilder& builder);
+
+/// The order of the dimensions whose traffic costs least. A byte on a link costs the inverse of its
+/// tier's total rate, so thin tiers cost most. Ties go to the spec's own order.
+[[nodiscard]] std::array<Parallelism, 5> min_cut_order(TrainingSpec spec, const Cluster& cluster,
+                                                       std::span<const GpuId> placement);
+
+/// How coarsely a step is simulated. Small steps are simulated message by message.
+struct Coarsening {
+  /// A pass runs each of a layer's collectives once, for all its layers together.
+  bool fuses_layers = false;
+  /// By exchange: how many of a stage's identical steps go as one.
+  std::vector<std::uint32_t> steps_at_once;
+
+  [[nodiscard]] bool is_exact() const;
+};
+
+/// How much may be simulated before a step is coarsened.
+struct CoarseningLimits {
+  double messages = 5e6;  ///< Of one exchange
+  double ops = 4e6;
+  double least_tolerance = 0.005;  ///< A lower model.tolerance turns coarsening off
+};
+
+[[nodiscard]] Coarsening coarsening_within(const CoarseningLimits& limits, const TrainingSpec& spec,
+                                           const PlannedStep& planned);
+
+/// Roughly the ops that the step would have.
+[[nodiscard]] double count_ops(const TrainingSpec& spec, const StepExchanges& step,
+                               bool fuses_layers);
 
 }  // namespace fabricsim

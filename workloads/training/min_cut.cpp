@@ -4,7 +4,7 @@
 
 #include "core/errors.hpp"
 #include "sim/analysis/schedule_walk.hpp"
-#include "workloads/training/exchange_plans.hpp"
+#include "workloads/training/exchanges.hpp"
 
 namespace fabricsim {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "workloads/job.hpp"
-#include "workloads/training/exchange_plans.hpp"
+#include "workloads/training/exchanges.hpp"
 #include "workloads/training/result.hpp"
 
 namespace fabricsim {
@@ -27,9 +27,5 @@ void check_kind(const TrainingSpec& spec, const PlacementSpec& placement, const 
 
 /// The spec with its `dp` settled. Throws KeyError with the cause if the layout does not fit.
 [[nodiscard]] TrainingSpec fit_layout(TrainingSpec spec, std::uint32_t room);
-
-/// Folds the ranks by the least power of two that leaves at most `most_rows` rows.
-[[nodiscard]] TrafficMatrix traffic_matrix_of(const Workload& workload, std::uint32_t ranks,
-                                              std::uint32_t most_rows = 32);
 
 }  // namespace fabricsim

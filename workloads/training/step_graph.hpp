@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "workloads/schedules.hpp"
-#include "workloads/training/exchange_plans.hpp"
+#include "workloads/training/exchanges.hpp"
 
 namespace fabricsim {
 
