@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
-#include <utility>
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>

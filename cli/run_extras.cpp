@@ -1,6 +1,5 @@
 #include "cli/run_extras.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 #include <spdlog/spdlog.h>

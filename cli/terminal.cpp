@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <iostream>
 
-#include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

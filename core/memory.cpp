@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
-#include <string>
 #include <string_view>
 
 #include <sys/resource.h>

@@ -1,8 +1,6 @@
 #include "fabrics/topology.hpp"
 
-#include <array>
 #include <charconv>
-#include <string>
 
 #include <fmt/core.h>
 

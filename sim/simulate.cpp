@@ -1,8 +1,6 @@
 #include "sim/simulate.hpp"
 
-#include <cstdint>
 #include <tuple>
-#include <vector>
 
 #include <fmt/core.h>
 

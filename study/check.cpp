@@ -1,8 +1,6 @@
 #include "study/check.hpp"
 
 #include <map>
-#include <optional>
-#include <utility>
 
 #include "core/lists.hpp"
 #include "fabrics/build.hpp"

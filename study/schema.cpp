@@ -1,7 +1,6 @@
 #include "study/schema.hpp"
 
 #include <cctype>
-#include <vector>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -7,7 +7,6 @@
 
 #include "core/format.hpp"
 #include "core/lists.hpp"
-#include "study/param.hpp"
 #include "study/schema.hpp"
 
 namespace fabricsim {

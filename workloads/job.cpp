@@ -1,7 +1,5 @@
 #include "workloads/job.hpp"
 
-#include <variant>
-
 #include "workloads/ops/plan.hpp"
 #include "workloads/training/plan.hpp"
 

@@ -1,8 +1,6 @@
 #include "collectives/algorithms/exchange.hpp"
 
-#include <array>
 #include <bit>
-#include <span>
 
 #include "collectives/algorithms/arithmetic.hpp"
 #include "collectives/algorithms/torus_lanes.hpp"

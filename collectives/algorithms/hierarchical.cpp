@@ -1,6 +1,4 @@
-#include <span>
 
-#include "collectives/algorithms.hpp"
 #include "collectives/algorithms/pipeline.hpp"
 
 namespace fabricsim {

@@ -1,8 +1,6 @@
 #include "collectives/algorithms/scatter_gather.hpp"
 
 #include <algorithm>
-#include <array>
-#include <span>
 
 #include "collectives/algorithms/torus_lanes.hpp"
 

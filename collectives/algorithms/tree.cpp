@@ -1,7 +1,6 @@
 // NCCL's double binary tree over the nodes, with a chain or a reducing switch inside each.
 
 #include <algorithm>
-#include <optional>
 
 #include "collectives/algorithms/arithmetic.hpp"
 #include "collectives/algorithms/channels.hpp"

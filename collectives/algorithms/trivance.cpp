@@ -1,7 +1,6 @@
 // Trivance: Jürß, Addanki and Schmid, 2026. Each step sends both ways and triples the reach.
 
 #include <algorithm>
-#include <array>
 
 #include "collectives/algorithms/arithmetic.hpp"
 #include "collectives/algorithms/exchange.hpp"

@@ -1,7 +1,5 @@
 #include "fabrics/clos/plan.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include <fmt/core.h>

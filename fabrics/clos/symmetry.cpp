@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <map>
 
-#include "core/lists.hpp"
 #include "fabrics/clos/plan.hpp"
 
 namespace fabricsim {

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "fabrics/node/network.hpp"
 

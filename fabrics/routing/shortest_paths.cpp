@@ -1,6 +1,5 @@
 #include "fabrics/routing/shortest_paths.hpp"
 
-#include <algorithm>
 #include <tuple>
 #include <unordered_map>
 #include <utility>

@@ -1,7 +1,5 @@
 #include "fabrics/torus/torus.hpp"
 
-#include <array>
-
 #include <fmt/core.h>
 
 #include "core/errors.hpp"

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "fabrics/spec.hpp"
 #include "input/formats/formats.hpp"

@@ -1,5 +1,3 @@
-#include <string>
-#include <utility>
 
 #include "core/format.hpp"
 #include "input/sections/sections.hpp"

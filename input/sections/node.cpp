@@ -1,4 +1,3 @@
-#include <string>
 
 #include "input/sections/sections.hpp"
 

@@ -1,9 +1,5 @@
 #include <algorithm>
-#include <array>
-#include <memory>
-#include <string>
 #include <tuple>
-#include <vector>
 
 #include <fmt/core.h>
 

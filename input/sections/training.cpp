@@ -1,8 +1,4 @@
 #include <algorithm>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include <fmt/core.h>
 

@@ -1,4 +1,3 @@
-#include <vector>
 
 #include "input/sections/workload_kinds.hpp"
 

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "core/lists.hpp"
 #include "report/data/outputs.hpp"
 
 namespace fabricsim {

@@ -1,9 +1,7 @@
-#include <algorithm>
-#include <utility>
 
 #include <fmt/core.h>
 
-#include "core/lists.hpp"
+#include "core/format.hpp"
 #include "report/page/findings.hpp"
 #include "report/text/figures.hpp"
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/format.hpp"
 #include "report/page/findings.hpp"
 #include "report/text/figures.hpp"
 #include "study/analysis/baseline.hpp"

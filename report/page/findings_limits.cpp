@@ -1,8 +1,7 @@
-#include <algorithm>
 
 #include <fmt/core.h>
 
-#include "core/lists.hpp"
+#include "core/format.hpp"
 #include "report/page/findings.hpp"
 #include "report/text/figures.hpp"
 #include "study/analysis/comparison.hpp"

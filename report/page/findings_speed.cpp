@@ -1,10 +1,7 @@
-#include <algorithm>
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "core/format.hpp"
-#include "core/lists.hpp"
 #include "report/page/findings.hpp"
 #include "report/text/figures.hpp"
 #include "study/analysis/winners.hpp"

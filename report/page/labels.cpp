@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <set>
 
-#include "core/lists.hpp"
 #include "report/page/findings.hpp"
 #include "report/text/figures.hpp"
 

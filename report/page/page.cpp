@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/lists.hpp"
 #include "page_files.hpp"
 #include "plot_library.hpp"
 #include "report/page/data.hpp"

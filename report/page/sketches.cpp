@@ -1,10 +1,7 @@
 #include <map>
-#include <string>
-#include <utility>
 
 #include <nlohmann/json.hpp>
 
-#include "core/lists.hpp"
 #include "report/page/data.hpp"
 #include "study/analysis/study_sketches.hpp"
 

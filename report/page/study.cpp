@@ -1,12 +1,9 @@
-#include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/lists.hpp"
 #include "core/version.hpp"
 #include "report/data/outputs.hpp"
 #include "report/page/data.hpp"

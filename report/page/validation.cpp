@@ -1,11 +1,7 @@
-#include <array>
-#include <vector>
 
 #include <nlohmann/json.hpp>
 
 #include "core/errors.hpp"
-#include "core/lists.hpp"
-#include "core/names.hpp"
 #include "report/page/data.hpp"
 
 namespace fabricsim {

@@ -1,7 +1,6 @@
 #include "report/text/figures.hpp"
 
 #include <cmath>
-#include <utility>
 
 #include <fmt/core.h>
 

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/format.hpp"
 #include "core/table.hpp"
 #include "study/results/result.hpp"
 

@@ -1,9 +1,7 @@
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "core/format.hpp"
-#include "core/lists.hpp"
 #include "core/table.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"

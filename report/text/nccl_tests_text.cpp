@@ -1,15 +1,9 @@
-#include <algorithm>
 #include <cmath>
-#include <map>
-#include <utility>
-#include <vector>
 
 #include <fmt/core.h>
 
-#include "collectives/request.hpp"
 #include "core/format.hpp"
 #include "core/lists.hpp"
-#include "core/names.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 #include "study/analysis/baseline.hpp"

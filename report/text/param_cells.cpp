@@ -1,6 +1,4 @@
-#include <algorithm>
 
-#include <fmt/core.h>
 
 #include "core/lists.hpp"
 #include "report/text/run_table_parts.hpp"

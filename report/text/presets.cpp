@@ -1,14 +1,9 @@
-#include <array>
-#include <string_view>
-#include <vector>
 
 #include <nlohmann/json.hpp>
 
 #include "core/table.hpp"
 #include "input/builtin.hpp"
-#include "input/section.hpp"
 #include "report/text/outputs.hpp"
-#include "study/param.hpp"
 
 namespace fabricsim {
 namespace {

@@ -1,8 +1,8 @@
-#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include "core/format.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 

@@ -1,9 +1,7 @@
-#include <algorithm>
 
 #include <fmt/core.h>
 
 #include "core/format.hpp"
-#include "core/lists.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/run_table_parts.hpp"
 

@@ -1,6 +1,4 @@
-#include <algorithm>
 
-#include "core/lists.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/run_table_parts.hpp"
 

@@ -2,7 +2,6 @@
 
 #include "core/format.hpp"
 #include "core/lists.hpp"
-#include "core/names.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
 #include "report/text/run_table_parts.hpp"

@@ -4,12 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/format.hpp"
-#include "core/lists.hpp"
-#include "core/names.hpp"
 #include "core/table.hpp"
 #include "report/text/figures.hpp"
 #include "report/text/outputs.hpp"
-#include "study/results/result.hpp"
 
 namespace fabricsim {
 namespace {

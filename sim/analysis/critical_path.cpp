@@ -1,7 +1,5 @@
 #include "sim/analysis/critical_path.hpp"
 
-#include <limits>
-
 #include "sim/op_waits.hpp"
 
 namespace fabricsim {

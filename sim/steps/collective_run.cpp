@@ -1,7 +1,5 @@
 #include "sim/steps/collective_run.hpp"
 
-#include <utility>
-
 namespace fabricsim {
 
 CollectiveRun::CollectiveRun(const BoundOp& op, const std::vector<Stage>& stages,

@@ -1,4 +1,3 @@
-#include <limits>
 #include <utility>
 
 #include "sim/large_vector.hpp"

@@ -1,10 +1,8 @@
 #include "study/analysis/baseline.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
-#include "core/lists.hpp"
 #include "core/names.hpp"
 #include "study/analysis/comparison.hpp"
 #include "study/analysis/fabric_choice.hpp"

@@ -1,6 +1,5 @@
 #include "study/analysis/comparison.hpp"
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 

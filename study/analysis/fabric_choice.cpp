@@ -1,10 +1,8 @@
 #include "study/analysis/fabric_choice.hpp"
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 #include <set>
-#include <utility>
 
 namespace fabricsim {
 namespace {

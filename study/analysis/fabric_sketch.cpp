@@ -1,10 +1,5 @@
-#include <algorithm>
-#include <compare>
-#include <memory>
-#include <optional>
 #include <set>
 #include <tuple>
-#include <utility>
 
 #include "fabrics/topology.hpp"
 #include "fabrics/torus/torus.hpp"

@@ -1,11 +1,9 @@
 #include "study/analysis/grid.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <map>
 #include <numeric>
-#include <string_view>
 #include <tuple>
 
 #include "study/study.hpp"

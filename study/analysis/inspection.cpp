@@ -1,6 +1,5 @@
 #include "study/analysis/inspection.hpp"
 
-#include <memory>
 #include <set>
 #include <tuple>
 
@@ -8,7 +7,6 @@
 
 #include "core/files.hpp"
 #include "core/parse.hpp"
-#include "fabrics/topology.hpp"
 #include "input/formats/formats.hpp"
 #include "input/sections/sections.hpp"
 #include "workloads/profile.hpp"

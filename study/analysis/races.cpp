@@ -1,12 +1,8 @@
 #include "study/analysis/races.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
-#include <utility>
-
-#include "core/lists.hpp"
 
 namespace fabricsim {
 namespace {

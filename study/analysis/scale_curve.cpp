@@ -1,7 +1,5 @@
 #include "study/analysis/scale_curve.hpp"
 
-#include <map>
-
 #include <fmt/core.h>
 
 #include "core/format.hpp"

@@ -1,13 +1,9 @@
 #include "study/analysis/schedule_loads.hpp"
 
 #include <algorithm>
-#include <map>
-#include <optional>
-#include <span>
 
 #include <fmt/core.h>
 
-#include "core/errors.hpp"
 #include "core/lists.hpp"
 #include "sim/analysis/schedule_walk.hpp"
 

@@ -1,8 +1,6 @@
 #include "study/analysis/schedule_summary.hpp"
 
 #include <algorithm>
-#include <utility>
-#include <variant>
 
 #include <fmt/core.h>
 

@@ -1,9 +1,5 @@
-#include <algorithm>
-#include <memory>
 #include <set>
 #include <tuple>
-#include <utility>
-#include <variant>
 
 #include "fabrics/torus/torus.hpp"
 #include "sim/messages/message_router.hpp"

@@ -1,10 +1,6 @@
 #include "study/analysis/study_sketches.hpp"
 
-#include <algorithm>
-#include <map>
-#include <string>
 #include <tuple>
-#include <utility>
 
 #include "study/study.hpp"
 

@@ -1,10 +1,6 @@
 #include "study/analysis/winners.hpp"
 
-#include <algorithm>
-#include <functional>
 #include <map>
-#include <optional>
-#include <span>
 
 namespace fabricsim {
 namespace {

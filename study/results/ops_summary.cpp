@@ -1,12 +1,4 @@
-#include <algorithm>
-#include <cstdint>
-#include <limits>
-#include <map>
 #include <numeric>
-#include <optional>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "sim/analysis/critical_path.hpp"
 #include "sim/analysis/schedule_walk.hpp"

@@ -1,9 +1,5 @@
 #include "study/results/result_json.hpp"
 
-#include <type_traits>
-#include <utility>
-#include <vector>
-
 #include <nlohmann/json.hpp>
 
 #include "core/names.hpp"

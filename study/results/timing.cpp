@@ -1,10 +1,5 @@
 #include "study/results/timing.hpp"
 
-#include <algorithm>
-#include <variant>
-
-#include "core/lists.hpp"
-
 namespace fabricsim {
 namespace {
 

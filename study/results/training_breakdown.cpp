@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <bit>
-#include <map>
 
 #include "sim/analysis/critical_path.hpp"
 #include "sim/messages/unicast_message.hpp"

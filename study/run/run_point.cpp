@@ -1,8 +1,5 @@
 #include "study/run/run_point.hpp"
 
-#include <algorithm>
-
-#include "core/lists.hpp"
 #include "fabrics/build.hpp"
 #include "study/results/timing.hpp"
 

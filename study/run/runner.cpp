@@ -1,6 +1,5 @@
 #include "study/run/runner.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <new>
 
@@ -8,7 +7,6 @@
 
 #include "core/memory.hpp"
 #include "core/parse.hpp"
-#include "input/input_files.hpp"
 #include "study/check.hpp"
 #include "study/results/result_json.hpp"
 #include "study/run/store.hpp"

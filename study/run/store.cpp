@@ -1,14 +1,11 @@
 #include "study/run/store.hpp"
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
 #include "core/files.hpp"
-#include "core/lists.hpp"
 #include "core/version.hpp"
 #include "input/input_files.hpp"
 #include "input/scenario.hpp"

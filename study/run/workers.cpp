@@ -1,10 +1,8 @@
 #include "study/run/workers.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <list>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include <poll.h>

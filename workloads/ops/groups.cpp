@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <string>
-#include <utility>
 
 #include <fmt/core.h>
 
-#include "core/errors.hpp"
 #include "core/format.hpp"
 
 namespace fabricsim {

@@ -1,11 +1,7 @@
 #include <algorithm>
-#include <cstddef>
-#include <map>
 #include <numeric>
 #include <set>
-#include <string>
 #include <unordered_map>
-#include <utility>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,4 @@
 #include <algorithm>
-#include <map>
-#include <string>
-#include <string_view>
 
 #include <fmt/core.h>
 

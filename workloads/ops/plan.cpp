@@ -1,17 +1,10 @@
 #include "workloads/ops/plan.hpp"
 
 #include <algorithm>
-#include <cstddef>
-#include <map>
-#include <optional>
-#include <span>
-#include <string>
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "collectives/algorithms.hpp"
-#include "core/errors.hpp"
 #include "core/format.hpp"
 #include "workloads/ops/groups.hpp"
 

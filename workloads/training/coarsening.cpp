@@ -3,7 +3,6 @@
 
 #include "sim/analysis/schedule_walk.hpp"
 #include "sim/estimate.hpp"
-#include "workloads/schedules.hpp"
 #include "workloads/training/exchanges.hpp"
 
 namespace fabricsim {

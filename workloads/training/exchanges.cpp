@@ -1,11 +1,9 @@
 #include "workloads/training/exchanges.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include <fmt/core.h>
 
-#include "core/errors.hpp"
 #include "core/lists.hpp"
 
 namespace fabricsim {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "core/errors.hpp"
 #include "core/format.hpp"
 #include "workloads/training/plan.hpp"
 

@@ -1,8 +1,6 @@
 
 #include <algorithm>
-#include <limits>
 
-#include "core/errors.hpp"
 #include "sim/analysis/schedule_walk.hpp"
 #include "workloads/training/exchanges.hpp"
 

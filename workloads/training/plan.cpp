@@ -1,14 +1,9 @@
 #include "workloads/training/plan.hpp"
 
 #include <algorithm>
-#include <cstddef>
-#include <string>
-#include <tuple>
-#include <utility>
 
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
 #include "core/format.hpp"
 #include "core/lists.hpp"
 #include "core/memory.hpp"

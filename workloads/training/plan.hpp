@@ -5,7 +5,6 @@
 
 #include "workloads/job.hpp"
 #include "workloads/training/exchanges.hpp"
-#include "workloads/training/result.hpp"
 
 namespace fabricsim {
 

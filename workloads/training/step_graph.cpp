@@ -1,7 +1,6 @@
 #include "workloads/training/step_graph.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include "sim/analysis/schedule_walk.hpp"
 

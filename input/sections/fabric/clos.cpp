@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <vector>
 
 #include <fmt/core.h>
 

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <string_view>
-#include <vector>
 
 #include "core/parse.hpp"
 #include "input/sections/fabric/families.hpp"
