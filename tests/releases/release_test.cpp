@@ -83,7 +83,8 @@ constexpr double rounding = 1e-8;
 /// costs, and so no speed-up over a baseline on links alone.
 void check_output(Json old, Json now) {
   bool best_is_faster = false;
-  for (std::size_t index = 0; old.contains("runs") && index < old["runs"].size(); ++index) {
+  const bool lists_runs = old.contains("runs") && old["runs"].is_array();  // `check` counts them
+  for (std::size_t index = 0; lists_runs && index < old["runs"].size(); ++index) {
     Json& was = old["runs"][index];
     Json& is = now.at("runs").at(index);
     const auto is_new = [](const Json& run) { return run.value("inter_node", "ring") != "ring"; };
