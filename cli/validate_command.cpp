@@ -49,6 +49,11 @@ std::vector<Case> compare_tables(Testbed& testbed, std::vector<Measurement> tabl
                                  Warnings& general) {
   check_tables(testbed, tables);
   const bool named = uses_named_algorithm(testbed, general);
+  if (testbed.root()["workload"]["protocol"]) {
+    add_warnings(general,
+                 {{"ignored-setting",
+                   "workload.protocol: the logs are compared with the library's own choice"}});
+  }
   std::vector<Case> cases;
   for (const Measurement& table : tables) {
     cases.push_back(compare(testbed, table, testbed.profile(), named));

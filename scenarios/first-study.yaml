@@ -20,6 +20,7 @@ variants:
   auto: {workload.algorithm: auto}
   swing: {workload.algorithm: hierarchical, workload.inter_node: swing}
   trivance: {workload.algorithm: hierarchical, workload.inter_node: trivance}
+baseline: auto
 
 sweep:
   workload.size: [4KiB, 1MiB, 64MiB, 8GiB]

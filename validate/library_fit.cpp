@@ -201,6 +201,9 @@ LibraryFit fit_library(Testbed& testbed, Tables tables, Costs defaults, Paramete
   const std::vector<Trial> trials = trials_under(best->library, testbed, tables);
   Fit fit = keep_determined(problem_of(trials, defaults, fixed), best->fit);
   if (inline_send) fit.fitted.insert(inline_key);
+  // Its default follows the NICs' rate, and the cost of a post was fitted to this many.
+  if (fit.fitted.contains("algorithms.ring.per_post"))
+    fit.fitted.insert("algorithms.ring.channels_per_nic");
   return {best->library, fit};
 }
 

@@ -1,6 +1,8 @@
 #include "validate/measured_runs.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 
 #include "input/sections/sections.hpp"
 #include "validate/comparison.hpp"
@@ -43,6 +45,22 @@ MeasuredCurve curve_of(const Measurement& table, const StoredStudy& stored) {
   return curve.samples.empty() ? MeasuredCurve() : curve;
 }
 
+/// Whether most of the samples that have runs of their size are far from all of those.
+bool contradicts(const MeasuredCurve& curve, const StoredStudy& stored) {
+  int balance = 0;
+  for (const auto& [size, time] : curve.samples) {
+    std::optional<double> least_miss;
+    for (const std::size_t row : curve.rows) {
+      const Result& run = stored.results[row];
+      if (std::abs(run.subject.value_or(Subject()).size / size - 1) > size_slack) continue;
+      const double miss = std::abs(std::log(run.timing.value_or(RunTiming()).time / time));
+      least_miss = std::min(least_miss.value_or(miss), miss);
+    }
+    if (least_miss) balance += *least_miss > std::log(usual_miss) ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 }  // namespace
 
 std::uint32_t gpus_of_node(const Study& study, std::size_t index) {
@@ -65,6 +83,10 @@ Warnings attach_measurements(const Measurements& found, std::span<StoredStudy> s
       if (curve.rows.empty()) continue;
       stored.measured.curves.push_back(curve);
       shown = true;
+      if (!contradicts(curve, stored)) continue;
+      warnings.push_back({"unexplained", table.file + ": most times of " + title_of(table) +
+                                             " are far from every curve, so the study does not "
+                                             "describe that cluster; calibrate on its logs"});
     }
     add_warnings(warnings, table.warnings);
     if (shown) continue;

@@ -23,9 +23,9 @@ struct ShareLimit {
 };
 constexpr std::array<ShareLimit, 5> share_limits = {{
     {"", 0.6},          // 0.67. A part at half its rate gives at most 0.5
-    {"sendrecv", 0.6},  // 0.72
+    {"sendrecv", 0.6},  // 0.78
     {"tree", 0.5},      // 0.69
-    {"nvls", 0.3},      // 0.35
+    {"nvls", 0.45},     // 0.50
     {"alltoall", 0.3},  // 0.38
 }};
 
@@ -38,11 +38,11 @@ struct TimeLimit {
 };
 constexpr std::array<TimeLimit, 6> time_limits = {{
     {"", "scale_up.latency", 80_us},              // 39 us
-    {"", "network.latency", 600_us},              // 275 us
-    {"algorithms.sendrecv.latency", "", 600_us},  // As a protocol's
+    {"", "network.latency", 150_us},              // 75 us
+    {"algorithms.sendrecv.latency", "", 150_us},  // As a protocol's
     {"", ".launch", 150_us},                      // 74 us
     {"algorithms.ring.per_post", "", 40_us},      // 19 us
-    {"algorithms.alltoall.per_", "", 100_us},     // 48 us
+    {"algorithms.alltoall.per_", "", 30_us},      // 11 us
 }};
 
 constexpr std::string_view how_to_find =
@@ -71,8 +71,11 @@ void judge_shares(const std::vector<Parameter>& fitted, const std::string& path,
     return warnings.push_back(
         {algorithm.empty() ? "slow-link" : "implausible-fit",
          fmt::format("{} is only {:.1f}%, where healthy hardware gives over {:g}%, and the profile "
-                     "slows every such link. {} would look the same; {}",
-                     joined(factors, " times "), 100 * share, 100 * least, causes, how_to_find)});
+                     "slows {}. {} would look the same; {}",
+                     joined(factors, " times "), 100 * share, 100 * least,
+                     algorithm.empty() ? "every such link"
+                                       : "that algorithm alone, which flatters its rivals",
+                     causes, how_to_find)});
   }
 }
 

@@ -174,6 +174,7 @@ std::uint32_t WorkloadBuilder::pattern(const CollectivePlan& plan, Batching batc
   made.least_time += (batching.runs - 1) * std::max(made.least_time - plan.latency, Duration());
   Doubt& doubt = doubts_.emplace_back(plan.doubt);
   doubt.least = batching.runs * doubt.least;
+  if (doubt.estimate) doubt.estimate = batching.runs * *doubt.estimate;
   if (doubt.unpaid) doubt.unpaid = batching.runs * *doubt.unpaid;
   return entry->second;
 }
@@ -186,13 +187,6 @@ void WorkloadBuilder::finish(Job& job) {
         {"ignored-setting",
          "model.sync and model.reduce_rate have no effect under the library's costs, which forward "
          "chunks on receipt and include the adding; set model.costs: ideal to study them"});
-  }
-  if (job.costs == CostModel::library && surveyor_ &&
-      !surveyor_->paths.router().change_dates().empty()) {
-    warnings_.push_back(
-        {"hidden-outage",
-         "under the library's costs, a failure in mid-run delays a collective only once its links "
-         "become the limit, so a short outage may cost more than this shows"});
   }
   add_warnings(job.warnings, warnings_);
   job.workload = std::move(workload_);

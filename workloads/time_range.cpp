@@ -98,11 +98,14 @@ std::optional<TimeRange> time_range_of(const Job& job, const Outcome& outcome) {
     const Doubt& doubt = (*job.doubts)[op.pattern];
     const Duration real = doubt.unpaid ? std::max(time + *doubt.unpaid, doubt.least) : time;
     const double library_share = std::min(doubt.least / real, 1.0);
-    range.low -= time * (1 - std::exp(-below.of(doubt, library_share)));
+    // A library overlaps phases that the links' own model runs one after another.
+    const Duration least = doubt.unpaid ? std::min(time, doubt.estimate.value_or(time)) : time;
+    range.low -= time - least * std::exp(-below.of(doubt, library_share));
     range.high += real * std::exp(above.of(doubt, library_share)) - time;
   }
-  // Ops on the path may overlap, where one rank goes on before the others.
-  range.low = std::max(range.low, std::min(outcome.lower_bound, outcome.time) / 2);
+  // No run of this traffic beats its busiest link by more than the doubt in that link's rate.
+  range.low =
+      std::max(range.low, std::min(outcome.lower_bound, outcome.time) * std::exp(-below.on_links));
   return range;
 }
 

@@ -28,6 +28,8 @@ struct Doubt {
   bool other_choice = false;
   /// Under the library's costs, its time on links of any rate.
   Duration least;
+  /// And on links of its own, where that is known.
+  std::optional<Duration> estimate;
   /// What those costs add to the links' time, where the run itself leaves them out.
   std::optional<Duration> unpaid;
 };

@@ -34,7 +34,16 @@ double read_parameter(const Section& given, Parameter::Kind kind) {
   return value;
 }
 
-void read_costs(const Section& file, const Section& root, Costs& costs) {
+/// Where the scenario gives a parameter of `links`, if it does.
+Section stated_link_cost(const Section& root, std::string_view key) {
+  const std::string_view field = key.substr(key.rfind('.') + 1);
+  const bool scale_up = key.starts_with("links.scale_up.");
+  const Section stated = root["node"][scale_up ? "scale_up" : "nics"][field];
+  return stated || scale_up ? stated : root["fabric"]["link"][field];
+}
+
+void read_costs(const Section& file, const Section& root, Profile& profile) {
+  Costs& costs = profile.costs;
   const std::vector<Parameter> parameters = parameters_of(costs);
   for (const std::string section : {"links", "protocols", "algorithms"}) {
     allow_only_parameters(file[section], section + ".", parameters);
@@ -44,7 +53,15 @@ void read_costs(const Section& file, const Section& root, Costs& costs) {
     for (const std::string& part : split_key(parameter.key)) given = given[part];
     if (!given) continue;
     const double value = read_parameter(given, parameter.kind);
-    if (!scenario_overrides(root, parameter.key)) parameter.set(value);
+    if (scenario_overrides(root, parameter.key)) continue;
+    parameter.set(value);
+    if (!parameter.key.starts_with("links.")) continue;
+    if (const Section stated = stated_link_cost(root, parameter.key);
+        stated && stated.layer() == Layer::variant) {
+      profile.warnings.push_back(
+          {"ignored-setting", "the profile's " + parameter.key +
+                                  " replaces this variant's; sweep the latency to change it"});
+    }
   }
 }
 
@@ -101,7 +118,7 @@ Profile read_profile(const Section& root, FabricSpec& fabric) {
   }
   // What a profile of release 0.1.0, which gives only the cost, means by an inline send.
   if (file["algorithms"]["alltoall"]["per_inline_send"]) profile.costs.largest_inline_send = 192_B;
-  read_costs(file, root, profile.costs);
+  read_costs(file, root, profile);
   profile.library = library_keys().read(file["library"], profile.library);
   profile.has_library = static_cast<bool>(file["library"]);
   profile.measured_tiers = takes::list(takes::text()).read(file["measured_tiers"]);
@@ -117,11 +134,8 @@ Profile read_profile(const Section& root, FabricSpec& fabric) {
 
 bool scenario_overrides(const Section& root, std::string_view key) {
   if (!key.starts_with("links.")) return false;
-  const std::string_view field = key.substr(key.rfind('.') + 1);
-  const bool scale_up = key.starts_with("links.scale_up.");
-  Section stated = root["node"][scale_up ? "scale_up" : "nics"][field];
-  if (!stated && !scale_up) stated = root["fabric"]["link"][field];
-  return stated && stated.layer() >= (field == "efficiency" ? Layer::file : Layer::sweep);
+  const Section stated = stated_link_cost(root, key);
+  return stated && stated.layer() >= (key.ends_with("efficiency") ? Layer::file : Layer::sweep);
 }
 
 }  // namespace fabricsim

@@ -22,7 +22,6 @@ enum class Need {
   step_parts,
   cost,
   busbw,
-  range,
   always
 };
 
@@ -151,7 +150,7 @@ class RunTable {
     };
     fields_.push_back(field({"time" + fastest_mark(contests_), Align::right}, Need::always,
                             [&](std::size_t row) { return time_cell(row); }));
-    add({"range", Align::right}, Need::range,
+    add({"range", Align::right}, Need::always,
         [](const RunTiming& t) { return range_text(t.time_range); });
     fields_.push_back(field({"note"}, Need::always, [&](std::size_t row) {
       return footnotes_.mark(warnings_of(results_[row], compared_[row]));

@@ -26,6 +26,7 @@ protocols:
 
 algorithms:
   ring:
+    channels_per_nic: 4
     per_post: 2.213us
   nvls:
     launch: 26.27us
@@ -67,7 +68,6 @@ undetermined:
   protocols.simple.network.latency: 13us
   protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
-  algorithms.ring.channels_per_nic: 4
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
   algorithms.tree.efficiency.network: 0.92

@@ -23,6 +23,7 @@ protocols:
 
 algorithms:
   ring:
+    channels_per_nic: 4
     per_post: 5.116us
   nvls:
     launch: 26.32us
@@ -54,7 +55,7 @@ library:
 
 measured_tiers: [host, leaf_spine, scale_up]
 warnings:
-  - {code: slow-link, message: 'two nodes were several times slower than their links in all-reduce and below 1 GiB; between nodes, yours may be faster'}
+  - {code: slow-link, message: 'two nodes were several times slower than their links in all-reduce and below 1 GiB; between nodes yours may be faster, and rivals to auto gain more than they should'}
 
 # The rest is for reading. The data could not determine these parameters, so they keep
 # their defaults, or the scenario's values.
@@ -79,7 +80,6 @@ undetermined:
   protocols.simple.scale_up.efficiency: 1
   protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
-  algorithms.ring.channels_per_nic: 4
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
   algorithms.tree.efficiency.network: 0.92

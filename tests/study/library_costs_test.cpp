@@ -72,15 +72,47 @@ TEST_CASE("a protocol takes its share of the links, and the fastest is the defau
 }
 
 TEST_CASE("a lone channel is no faster than its rate") {
-  CHECK(time_of(flat, {"workload.algorithm=ring", "workload.size=8GiB", "workload.channels=1"}) ==
-        near(2 * 7 * 1_GiB / 25_GBps, 0.01));
+  for (const int mebibytes : {16, 64, 8192}) {
+    CHECK(
+        time_of(flat, {"workload.algorithm=ring", "workload.channels=1", "workload.protocol=simple",
+                       fmt::format("workload.size={}MiB", mebibytes)}) ==
+        near(2 * 7 * (mebibytes * 1_MiB / 8) / 25_GBps, 0.05));
+  }
 }
 
-TEST_CASE("an outage stops the flows, and the run says that slack may hide it") {
+TEST_CASE("an outage stops the flows") {
   const Settings outage = {"workload.algorithm=ring", "workload.size=8GiB",
                            "failures=[{link: node3/nic0, at: 10ms, until: 110ms}]"};
   CHECK(time_of(flat, outage) == near(2 * 7 * 1_GiB / 400_Gbps + 100_ms, 0.001));
-  CHECK(warns(result_of(flat, outage), "hidden-outage"));
+}
+
+TEST_CASE("a failure counts until the end of a collective that its hops hold back") {
+  // The ring's fourteen hops end after 44.4 us, and its flows would after 10.
+  const auto run = [](const std::string& dates) {
+    return result_of(flat,
+                     {"workload.algorithm=ring", "failures=[{link: node3/nic0, " + dates + "}]"});
+  };
+  CHECK(run("at: 30us").status == Status::unreachable);
+  CHECK(run("at: 30us, until: 5ms").timing.value().time == near(5_ms, 0.01));
+  CHECK(run("at: 50us").timing.value().time == near(ll_launch + 14 * ll_hop, 0.01));
+  CHECK(warns(run("at: 12us, until: 20us"), "hidden-outage"));
+}
+
+TEST_CASE("a variant's latency is not dropped for the profile's in silence") {
+  const std::string variant = "variants={far: {fabric.link.latency: 5us}}";
+  CHECK(warns(result_of(calibrated("dgx-h100", 2), {variant}), "ignored-setting"));
+  CHECK_FALSE(warns(result_of(calibrated("dgx-h100", 2)), "ignored-setting"));
+}
+
+TEST_CASE("a range stops at the links' limit, and under ideal costs reaches the library's time") {
+  const std::string cluster = calibrated("dgx-h100", 8);
+  const RunTiming large = timing_of(cluster);
+  CHECK(large.time_range.value().low >= 0.97 * large.lower_bound);
+  Settings swing = {
+      "workload={collective: allreduce, algorithm: hierarchical, inter_node: swing, size: 64MiB}"};
+  const Duration overlapped = time_of(cluster, swing);
+  swing.emplace_back("model.costs=ideal");
+  CHECK(timing_of(cluster, swing).time_range.value().low < overlapped);
 }
 
 TEST_CASE("slow posts hold a ring back, and an all-to-all pays for each peer") {

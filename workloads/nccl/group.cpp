@@ -60,6 +60,11 @@ Warnings caveats(const NcclCandidate& candidate, const std::optional<Choice>& ch
     return {{"assumed-kernel",
              "the profile's logs show no NVLS, so nvls has default costs, and may not run there"}};
   }
+  if (candidate.kernel == Kernel::pat) {
+    return {{"assumed-kernel",
+             "pat is costed by NCCL's own estimates for one rank on each node, which no "
+             "measurement has checked"}};
+  }
   if (choice || candidate.kernel == Kernel::sendrecv) return {};
   return {{"assumed-kernel",
            "NCCL has no such schedule, so it is costed as if written as well as NCCL's own"}};
@@ -128,12 +133,13 @@ NcclGroup::Surveyed NcclGroup::survey(const Request& request, std::shared_ptr<co
 
 LibraryRun NcclGroup::run(const Profile& profile,
                           const std::shared_ptr<const Schedule>& own) const {
-  Surveyed made = survey(request_, own, false);
+  const bool links_change = !surveyor_->paths.router().change_dates().empty();
+  Surveyed made = survey(request_, own, links_change);
   const NcclCandidate& candidate = made.candidate;
   const Protocol protocol = std::ranges::min(
       protocols_for(candidate, request_, profile.library), {},
       [&](Protocol each) { return estimate_of(candidate, profile.costs, each, candidate.size); });
-  const Pace pace = pace_of(candidate, profile.costs, protocol, candidate.size);
+  Pace pace = pace_of(candidate, profile.costs, protocol, candidate.size);
 
   std::optional<Choice> choice;
   const auto name = std::ranges::find(library_algorithm_names, request_.algorithm);
@@ -143,8 +149,21 @@ LibraryRun NcclGroup::run(const Profile& profile,
   }
   Doubt doubt = doubt_of(profile, communicator_, choice ? &*choice : nullptr, candidate.size);
   doubt.least = candidate.phases * pace.least;
-  return {std::move(made.streamed),           made.steps, protocol, pace, doubt,
-          caveats(candidate, choice, profile)};
+  if (needs_loads(candidate.kernel)) {
+    doubt.estimate = estimate_of(candidate, profile.costs, protocol, candidate.size);
+  }
+  Warnings warnings = caveats(candidate, choice, profile);
+
+  // Flows that were done early would miss a failure that comes before the collective's end.
+  if (const Duration slack = links_change ? slack_of(candidate, profile.costs, protocol) : 0_s;
+      slack > 0_s) {
+    pace.wait = {pace.wait.scale_up + slack, pace.wait.network + slack};
+    pace.latency += slack;
+    warnings.push_back({"hidden-outage",
+                        "the library and not the links limits a collective, whose flows are then "
+                        "sent last, so an outage that ends before them costs it nothing here"});
+  }
+  return {std::move(made.streamed), made.steps, protocol, pace, doubt, warnings};
 }
 
 Request NcclGroup::chosen(Choice choice, Bytes size) const {

@@ -67,7 +67,17 @@ class Pacing {
 
   [[nodiscard]] Duration estimate() const {
     const Pace paced = pace();
-    Duration end = std::max(paced.least, paced.latency);
+    return std::max(paced.least, flows_end(paced));
+  }
+
+  [[nodiscard]] Duration slack() const {
+    const Pace paced = pace();
+    return std::max(paced.least - flows_end(paced), 0_s);
+  }
+
+ private:
+  [[nodiscard]] Duration flows_end(const Pace& paced) const {
+    Duration end = paced.latency;
     for (const LinkWork& load : candidate_.loads.loads) {
       // The link serves whichever class is ready.
       std::array<std::pair<Duration, Duration>, 2> classes;
@@ -84,7 +94,6 @@ class Pacing {
     return end;
   }
 
- private:
   [[nodiscard]] Duration launch() const {
     if (candidate_.kernel == Kernel::nvls) return costs_.nvls_launch;
     const double ranks_walked = candidate_.kernel == Kernel::pat ? group_.ranks : 0;
@@ -122,9 +131,8 @@ class Pacing {
                                                                             : 1);
     Pace pace{.least = std::max(whole, one_hop.network + posts * post)};
     for (const bool remote : {false, true}) {
-      const Duration sending = on_channels(remote, channels[remote]);
-      pace.least =
-          std::max({pace.least, filling[remote] + one_hop[remote] + sending * (1 - 1 / chunks)});
+      pace.least = std::max(pace.least, filling[remote] + one_hop[remote] +
+                                            on_channels(remote, channels[remote], chunks));
       Duration first_chunk;  // Its time on the links is part of the drain
       for (const LinkWork& load : candidate_.loads.loads) {
         first_chunk = std::max(first_chunk, busy(load, remote) / chunks);
@@ -223,11 +231,13 @@ class Pacing {
     return chunks;
   }
 
-  /// The time that the busiest channel needs for its bytes. Left to itself, the library takes as
-  /// many channels as fill the links, unless LL's are too slow for that.
-  [[nodiscard]] Duration on_channels(bool remote, double channels) const {
+  /// The time that the busiest channel needs after its first chunk. Left to itself, the library
+  /// takes as many channels as fill the links, and only LL's long messages outlast that.
+  [[nodiscard]] Duration on_channels(bool remote, double channels, double chunks) const {
     if (candidate_.channels == 0 && protocol_ != Protocol::ll) return {};
-    return chain_.rank_bytes[remote] * scale_ / (channels * hop_[remote].channel_rate);
+    if (candidate_.channels > 0) chunks *= std::max(chain_.rank_messages[remote], 1.0);
+    return chain_.rank_bytes[remote] * scale_ * (1 - 1 / chunks) /
+           (channels * hop_[remote].channel_rate);
   }
 
   [[nodiscard]] Duration latency(const PathSurvey& path) const {
@@ -284,6 +294,10 @@ Pace pace_of(const NcclCandidate& candidate, const Costs& costs, Protocol protoc
 Duration drain_of(const NcclCandidate& candidate, const Costs& costs, Protocol protocol,
                   Bytes size) {
   return Pacing(candidate, costs, protocol, size).drain();
+}
+
+Duration slack_of(const NcclCandidate& candidate, const Costs& costs, Protocol protocol) {
+  return Pacing(candidate, costs, protocol, candidate.size).slack();
 }
 
 Duration estimate_of(const NcclCandidate& candidate, const Costs& costs, Protocol protocol,

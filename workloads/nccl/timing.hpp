@@ -44,6 +44,10 @@ struct Pace {
 [[nodiscard]] Duration drain_of(const NcclCandidate& candidate, const Costs& costs,
                                 Protocol protocol, Bytes size);
 
+/// How long before the end of a stage its flows would be done, on links of their own.
+[[nodiscard]] Duration slack_of(const NcclCandidate& candidate, const Costs& costs,
+                                Protocol protocol);
+
 /// The engine's time in closed form, from the busiest link, for fitting and for choosing.
 [[nodiscard]] Duration estimate_of(const NcclCandidate& candidate, const Costs& costs,
                                    Protocol protocol, Bytes size);
