@@ -16,10 +16,10 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 /// The scatter of a sample about a good model, as a share of its time.
-constexpr double sample_scatter = 0.05;
+constexpr double sample_scatter = 0.035;
 /// Errors well past these shares count as outliers: in the first search, and in the last.
 constexpr double wide_outlier = 0.5;
-constexpr double tight_outlier = 0.1;
+constexpr double tight_outlier = 0.05;
 /// Data determines a parameter if it leaves less than this share of the default's uncertainty.
 constexpr double determined_share = 0.45;
 /// A parameter further than this factor from its default must save a misfit of three standard

@@ -31,6 +31,8 @@ Library library_for(const NodeSpec& node) {
   return {.tuning = tuning_for(node),
           .tuner = tuner,
           .arm_cpu = node.gpus > most_gpus_in_host,
+          // Its EFA does not deliver 128 bytes in order.
+          .ll128_on_network = node.platform != Platform::aws_p4d,
           .plugin_latency = latency};
 }
 

@@ -6,33 +6,34 @@ version: 1
 
 links:
   scale_up:
-    latency: 1.009us
-    efficiency: 0.764
+    latency: 1.012us
+    efficiency: 0.7689
   network:
-    latency: 31.36us
-    efficiency: 0.9144
+    latency: 30.91us
+    efficiency: 0.9174
 
 protocols:
   ll:
     scale_up:
-      efficiency: 0.2698
-      channel_rate: 8.797GB/s
+      efficiency: 0.2756
+      channel_rate: 11.45GB/s
   ll128:
     scale_up:
-      efficiency: 0.6114
+      latency: 1.213us
+      efficiency: 0.6169
   simple:
     scale_up:
-      channel_rate: 13.97GB/s
+      channel_rate: 13.46GB/s
 
 algorithms:
   ring:
-    channels_per_nic: 2.603
+    channels_per_nic: 1.048
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
   tuning: ampere
   before_2_23: false
-  amd_cpu: true
+  amd_cpu: false
   ll128_on_network: false
   nvls: false
   tree_rating: 1
@@ -51,7 +52,6 @@ undetermined:
   protocols.ll.network.efficiency: 0.5
   protocols.ll.network.channel_rate: 2GB/s
   protocols.ll128.launch: 14us
-  protocols.ll128.scale_up.latency: 0.9us
   protocols.ll128.scale_up.channel_rate: 15GB/s
   protocols.ll128.network.latency: 5us
   protocols.ll128.network.efficiency: 0.92
@@ -83,11 +83,11 @@ undetermined:
   algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 61, median_error: 1.8%, worst_error: 28.1%}
+residuals: {points: 61, median_error: 1.2%, worst_error: 32.2%}
 sources:
   - {file: 'p4de-n2-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 8,
      smallest: 8, largest: 2147483648,
-     points: 29, median_error: 1.8%, worst_error: 24.4%, fingerprint: '68e8a0b997ba76d5'}
+     points: 29, median_error: 1.0%, worst_error: 32.2%, fingerprint: '68e8a0b997ba76d5'}
   - {file: 'n1-g8-allreduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
      smallest: 4, largest: 8589934592,
-     points: 32, median_error: 1.8%, worst_error: 28.1%, fingerprint: 'fdcda67c8f92530a'}
+     points: 32, median_error: 1.4%, worst_error: 28.6%, fingerprint: 'fdcda67c8f92530a'}

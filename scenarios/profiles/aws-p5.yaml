@@ -7,32 +7,35 @@ version: 1
 
 links:
   scale_up:
-    latency: 0.324us
-    efficiency: 0.8375
+    latency: 0.326us
+    efficiency: 0.8367
   network:
-    latency: 11.43us
-    efficiency: 0.8547
-    per_message: 1.263us
+    latency: 11.33us
+    efficiency: 0.8522
+    per_message: 1.261us
 
 protocols:
   ll:
     scale_up:
-      channel_rate: 13.91GB/s
+      efficiency: 0.4154
+      channel_rate: 14.65GB/s
     network:
-      channel_rate: 0.6317GB/s
+      channel_rate: 0.6755GB/s
   ll128:
     scale_up:
-      channel_rate: 22.78GB/s
+      channel_rate: 22.64GB/s
+  simple:
+    network:
+      efficiency: 0.7997
 
 algorithms:
   ring:
     channels_per_nic: 4
-    per_post: 2.213us
+    per_post: 2.197us
   nvls:
-    launch: 26.27us
+    launch: 26.21us
     efficiency:
-      scale_up: 0.7158
-      network: 0.7325
+      scale_up: 0.7227
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
@@ -52,7 +55,6 @@ undetermined:
   links.scale_up.per_message: 0us
   protocols.ll.launch: 6.6us
   protocols.ll.scale_up.latency: 0us
-  protocols.ll.scale_up.efficiency: 0.5
   protocols.ll.network.latency: 1.7us
   protocols.ll.network.efficiency: 0.5
   protocols.ll128.launch: 14us
@@ -66,11 +68,11 @@ undetermined:
   protocols.simple.scale_up.efficiency: 1
   protocols.simple.scale_up.channel_rate: 25GB/s
   protocols.simple.network.latency: 13us
-  protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
   algorithms.ring.simple_posts: 2
   algorithms.tree.efficiency.scale_up: 0.92
   algorithms.tree.efficiency.network: 0.92
+  algorithms.nvls.efficiency.network: 0.92
   algorithms.pat.per_rank: 2.8us
   algorithms.pat.efficiency: 0.75
   algorithms.alltoall.efficiency.scale_up: 1
@@ -85,17 +87,17 @@ undetermined:
   algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 111, median_error: 2.6%, worst_error: 29.6%}
+residuals: {points: 111, median_error: 2.3%, worst_error: 29.3%}
 sources:
   - {file: 'p5-batch-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
      smallest: 8, largest: 17179869184,
-     points: 32, median_error: 3.2%, worst_error: 29.6%, fingerprint: 'c7673a7332cad4b5'}
+     points: 32, median_error: 3.1%, worst_error: 29.3%, fingerprint: 'c7673a7332cad4b5'}
   - {file: 'p5-n2-all_reduce-split-tags-info.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 8,
      smallest: 8, largest: 17179869184,
-     points: 32, median_error: 3.7%, worst_error: 24.4%, fingerprint: 'b891757727806237'}
+     points: 32, median_error: 3.6%, worst_error: 24.8%, fingerprint: 'b891757727806237'}
   - {file: 'fi_rma_bw-efa.txt', tool: fi_rma_bw, measures: bandwidth, nodes: 2, gpus_per_node: 1,
      smallest: 1, largest: 8388608,
-     points: 46, median_error: 1.8%, worst_error: 11.0%, fingerprint: '7dc54247bbdf7b0f'}
+     points: 46, median_error: 1.7%, worst_error: 11.2%, fingerprint: '7dc54247bbdf7b0f'}
   - {file: 'p2pBandwidthLatencyTest-h100.txt', tool: p2pBandwidthLatencyTest, measures: bandwidth, nodes: 1, gpus_per_node: 2,
      smallest: 268435456, largest: 268435456,
-     points: 1, median_error: 0.2%, worst_error: 0.2%, fingerprint: '0b59066a04dfa20e'}
+     points: 1, median_error: 0.1%, worst_error: 0.1%, fingerprint: '0b59066a04dfa20e'}

@@ -4,27 +4,30 @@ version: 1
 
 links:
   scale_up:
-    latency: 0.048us
-    efficiency: 0.7701
+    latency: 0.044us
+    efficiency: 0.7711
 
 protocols:
   ll:
-    launch: 33.31us
+    launch: 34.03us
     scale_up:
-      efficiency: 0.4601
+      efficiency: 0.4836
+      channel_rate: 23.74GB/s
   ll128:
-    launch: 74.1us
+    launch: 74.7us
     scale_up:
-      efficiency: 0.8326
+      efficiency: 0.8407
   simple:
-    launch: 33.81us
+    launch: 30.66us
+    scale_up:
+      latency: 3.595us
 
 algorithms:
   alltoall:
     efficiency:
-      scale_up: 0.9487
+      scale_up: 0.9532
     per_peer:
-      scale_up: 7.599us
+      scale_up: 7.575us
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
@@ -46,7 +49,6 @@ undetermined:
   links.network.efficiency: 1
   links.network.per_message: 0us
   protocols.ll.scale_up.latency: 0us
-  protocols.ll.scale_up.channel_rate: 5GB/s
   protocols.ll.network.latency: 1.7us
   protocols.ll.network.efficiency: 0.5
   protocols.ll.network.channel_rate: 2GB/s
@@ -55,7 +57,6 @@ undetermined:
   protocols.ll128.network.latency: 5us
   protocols.ll128.network.efficiency: 0.92
   protocols.ll128.network.channel_rate: 15GB/s
-  protocols.simple.scale_up.latency: 2.4us
   protocols.simple.scale_up.efficiency: 1
   protocols.simple.scale_up.channel_rate: 25GB/s
   protocols.simple.network.latency: 13us
@@ -81,23 +82,23 @@ undetermined:
   algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 183, median_error: 4.2%, worst_error: 148.2%}
+residuals: {points: 183, median_error: 2.2%, worst_error: 151.7%}
 sources:
   - {file: 'n1-g8-allgather.log', tool: nccl-tests, measures: allgather, nodes: 1, gpus_per_node: 8,
      smallest: 32, largest: 8589934592,
-     points: 29, median_error: 5.7%, worst_error: 41.6%, fingerprint: 'ceff85f6c2bdd490'}
+     points: 29, median_error: 3.8%, worst_error: 41.7%, fingerprint: 'ceff85f6c2bdd490'}
   - {file: 'n1-g8-allreduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
      smallest: 4, largest: 8589934592,
-     points: 32, median_error: 2.2%, worst_error: 30.6%, fingerprint: 'fdcda67c8f92530a'}
+     points: 32, median_error: 1.7%, worst_error: 30.9%, fingerprint: 'fdcda67c8f92530a'}
   - {file: 'n1-g8-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 8,
      smallest: 32, largest: 8589934592,
-     points: 29, median_error: 1.9%, worst_error: 34.8%, fingerprint: 'c180b357e3fd6043'}
+     points: 29, median_error: 1.3%, worst_error: 36.3%, fingerprint: 'c180b357e3fd6043'}
   - {file: 'n1-g8-broadcast.log', tool: nccl-tests, measures: broadcast, nodes: 1, gpus_per_node: 8,
      smallest: 4, largest: 8589934592,
-     points: 32, median_error: 10.5%, worst_error: 138.8%, fingerprint: '37e3b81acfc9c59b'}
+     points: 32, median_error: 5.6%, worst_error: 142.2%, fingerprint: '37e3b81acfc9c59b'}
   - {file: 'n1-g8-reduce.log', tool: nccl-tests, measures: reduce, nodes: 1, gpus_per_node: 8,
      smallest: 4, largest: 8589934592,
-     points: 32, median_error: 6.3%, worst_error: 148.2%, fingerprint: '4fb0e392fe88372b'}
+     points: 32, median_error: 2.7%, worst_error: 151.7%, fingerprint: '4fb0e392fe88372b'}
   - {file: 'n1-g8-reducescatter.log', tool: nccl-tests, measures: reducescatter, nodes: 1, gpus_per_node: 8,
      smallest: 32, largest: 8589934592,
-     points: 29, median_error: 4.5%, worst_error: 41.1%, fingerprint: 'a31b806ef9f57399'}
+     points: 29, median_error: 2.5%, worst_error: 40.8%, fingerprint: 'a31b806ef9f57399'}

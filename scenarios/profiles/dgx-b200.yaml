@@ -5,43 +5,44 @@ version: 1
 
 links:
   scale_up:
-    latency: 2.149us
-    efficiency: 0.7312
+    latency: 2.154us
+    efficiency: 0.7302
   network:
-    efficiency: 0.9677
+    efficiency: 0.9692
 
 protocols:
   ll128:
     scale_up:
-      channel_rate: 8.708GB/s
+      channel_rate: 8.711GB/s
   simple:
+    launch: 10.12us
     scale_up:
-      latency: 6.857us
-      channel_rate: 21.48GB/s
+      latency: 6.349us
+      channel_rate: 21.57GB/s
     network:
-      latency: 314.4us
+      latency: 319.9us
 
 algorithms:
   ring:
     channels_per_nic: 4
-    per_post: 5.116us
+    per_post: 5.157us
   nvls:
-    launch: 26.32us
+    launch: 25.19us
     efficiency:
-      scale_up: 0.7093
-      network: 0.3623
+      scale_up: 0.7269
+      network: 0.3633
   alltoall:
     efficiency:
-      scale_up: 0.9662
-      network: 0.5944
+      scale_up: 0.9854
+      network: 0.6038
     per_peer:
-      scale_up: 5.914us
-      network: 47.41us
+      scale_up: 5.777us
+      network: 47.1us
   sendrecv:
     efficiency:
-      scale_up: 0.9899
+      scale_up: 0.9917
       network: 1
-    latency: 17.84us
+    latency: 17.04us
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
@@ -76,7 +77,6 @@ undetermined:
   protocols.ll128.network.latency: 5us
   protocols.ll128.network.efficiency: 0.92
   protocols.ll128.network.channel_rate: 15GB/s
-  protocols.simple.launch: 8.4us
   protocols.simple.scale_up.efficiency: 1
   protocols.simple.network.efficiency: 1
   protocols.simple.network.channel_rate: 25GB/s
@@ -90,35 +90,35 @@ undetermined:
   algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 80, median_error: 3.5%, worst_error: 82.7%}
+residuals: {points: 80, median_error: 2.6%, worst_error: 83.0%}
 sources:
   - {file: 'n1-g8-10coll.log', tool: nccl-tests, measures: sendrecv, nodes: 1, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 0.9%, worst_error: 3.8%, fingerprint: '2c0316173e48f3af'}
+     points: 8, median_error: 0.6%, worst_error: 3.9%, fingerprint: '2c0316173e48f3af'}
   - {file: 'n1-g8-10coll.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 7.0%, worst_error: 82.7%, fingerprint: 'dd93ac1a31219293'}
+     points: 8, median_error: 9.5%, worst_error: 83.0%, fingerprint: 'dd93ac1a31219293'}
   - {file: 'n1-g8-10coll.log', tool: nccl-tests, measures: allgather, nodes: 1, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 3.8%, worst_error: 44.8%, fingerprint: 'df7fd3df0ce5a788'}
+     points: 8, median_error: 3.7%, worst_error: 44.9%, fingerprint: 'df7fd3df0ce5a788'}
   - {file: 'n1-g8-10coll.log', tool: nccl-tests, measures: reducescatter, nodes: 1, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 2.6%, worst_error: 55.8%, fingerprint: '685ccdf8a28eca29'}
+     points: 8, median_error: 2.6%, worst_error: 55.9%, fingerprint: '685ccdf8a28eca29'}
   - {file: 'n1-g8-10coll.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 6.5%, worst_error: 19.2%, fingerprint: '19a642b61a23752e'}
+     points: 8, median_error: 7.3%, worst_error: 19.5%, fingerprint: '19a642b61a23752e'}
   - {file: 'n2-g8-10coll.log', tool: nccl-tests, measures: sendrecv, nodes: 2, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 1.2%, worst_error: 11.8%, fingerprint: '510d1f957c093582'}
+     points: 8, median_error: 0.9%, worst_error: 12.6%, fingerprint: '510d1f957c093582'}
   - {file: 'n2-g8-10coll.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 8.9%, worst_error: 20.8%, fingerprint: '847bdfbc71ded612'}
+     points: 8, median_error: 8.9%, worst_error: 20.4%, fingerprint: '847bdfbc71ded612'}
   - {file: 'n2-g8-10coll.log', tool: nccl-tests, measures: allgather, nodes: 2, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 2.9%, worst_error: 24.7%, fingerprint: 'c4b2fd3dc493e041'}
+     points: 8, median_error: 3.0%, worst_error: 25.6%, fingerprint: 'c4b2fd3dc493e041'}
   - {file: 'n2-g8-10coll.log', tool: nccl-tests, measures: reducescatter, nodes: 2, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 3.7%, worst_error: 22.7%, fingerprint: 'd8517f486dcd720a'}
+     points: 8, median_error: 3.4%, worst_error: 23.6%, fingerprint: 'd8517f486dcd720a'}
   - {file: 'n2-g8-10coll.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 8,
      smallest: 1048576, largest: 17179869184,
-     points: 8, median_error: 10.9%, worst_error: 45.3%, fingerprint: '00d42490ee00e40f'}
+     points: 8, median_error: 12.3%, worst_error: 44.3%, fingerprint: '00d42490ee00e40f'}

@@ -6,35 +6,36 @@ version: 1
 
 links:
   scale_up:
-    latency: 0.582us
-    efficiency: 0.7383
+    latency: 0.604us
+    efficiency: 0.7371
   network:
-    latency: 99.3us
-    efficiency: 0.48
+    latency: 97.57us
+    efficiency: 0.4806
 
 protocols:
   ll:
     scale_up:
-      channel_rate: 9.385GB/s
+      channel_rate: 10.06GB/s
   ll128:
     scale_up:
-      channel_rate: 17.81GB/s
+      channel_rate: 18.1GB/s
   simple:
-    launch: 16.08us
+    launch: 15.36us
     scale_up:
-      channel_rate: 13.95GB/s
+      latency: 3.002us
+      channel_rate: 14.4GB/s
 
 algorithms:
   nvls:
-    launch: 54.78us
+    launch: 54.05us
     efficiency:
-      scale_up: 0.655
+      scale_up: 0.6601
   alltoall:
     efficiency:
-      scale_up: 0.9525
+      scale_up: 0.9518
     per_peer:
-      scale_up: 0.369us
-      network: 5.034us
+      scale_up: 0.374us
+      network: 5.228us
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
 library:
@@ -67,7 +68,6 @@ undetermined:
   protocols.ll128.network.latency: 5us
   protocols.ll128.network.efficiency: 0.92
   protocols.ll128.network.channel_rate: 15GB/s
-  protocols.simple.scale_up.latency: 2.4us
   protocols.simple.scale_up.efficiency: 1
   protocols.simple.network.latency: 13us
   protocols.simple.network.efficiency: 1
@@ -89,29 +89,29 @@ undetermined:
   algorithms.sendrecv.channels_per_nic: 2
   algorithms.sendrecv.channel_rate: 25GB/s
 
-residuals: {points: 128, median_error: 5.4%, worst_error: 68.6%}
+residuals: {points: 128, median_error: 5.3%, worst_error: 68.6%}
 sources:
   - {file: 'n01-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 3.0%, worst_error: 16.1%, fingerprint: '93d9c8f1248dc6e2'}
+     points: 16, median_error: 2.8%, worst_error: 18.8%, fingerprint: '93d9c8f1248dc6e2'}
   - {file: 'n01-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 13.2%, worst_error: 59.3%, fingerprint: '86334d145d8ae4dc'}
+     points: 16, median_error: 13.1%, worst_error: 58.4%, fingerprint: '86334d145d8ae4dc'}
   - {file: 'n02-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 9.5%, worst_error: 36.3%, fingerprint: '48a6bc53f1d788f6'}
+     points: 16, median_error: 9.3%, worst_error: 37.2%, fingerprint: '48a6bc53f1d788f6'}
   - {file: 'n02-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 2, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 8.0%, worst_error: 61.2%, fingerprint: 'cfc93e63897f5763'}
+     points: 16, median_error: 8.2%, worst_error: 60.4%, fingerprint: 'cfc93e63897f5763'}
   - {file: 'n16-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 16, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 7.1%, worst_error: 25.0%, fingerprint: 'cf7214dcf125b614'}
+     points: 16, median_error: 6.4%, worst_error: 25.2%, fingerprint: 'cf7214dcf125b614'}
   - {file: 'n16-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 16, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
      points: 16, median_error: 4.7%, worst_error: 68.6%, fingerprint: 'a8d9f8e2dc8f86b1'}
   - {file: 'n32-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 32, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 14.6%, worst_error: 34.6%, fingerprint: '3e3b7d1b552a2845'}
+     points: 16, median_error: 15.2%, worst_error: 35.2%, fingerprint: '3e3b7d1b552a2845'}
   - {file: 'n32-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 32, gpus_per_node: 4,
      smallest: 524288, largest: 17179869184,
-     points: 16, median_error: 2.9%, worst_error: 48.9%, fingerprint: '8f66a3ac6050a67f'}
+     points: 16, median_error: 2.9%, worst_error: 49.1%, fingerprint: '8f66a3ac6050a67f'}

@@ -5,7 +5,7 @@ version: 1
 
 links:
   scale_up:
-    efficiency: 0.7439
+    efficiency: 0.7438
 
 measured_tiers: [scale_up]
 

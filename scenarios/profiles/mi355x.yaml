@@ -5,14 +5,14 @@ version: 1
 
 links:
   scale_up:
-    efficiency: 0.7592
+    efficiency: 0.7594
   network:
     efficiency: 0.9245
 
 algorithms:
   alltoall:
     efficiency:
-      scale_up: 0.8855
+      scale_up: 0.8848
       network: 1
 
 # The settings under which NCCL's own choices of algorithm best explain the logs.
@@ -79,10 +79,10 @@ residuals: {points: 8, median_error: 0.1%, worst_error: 0.2%}
 sources:
   - {file: 'n1-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 1, gpus_per_node: 8,
      smallest: 8589934592, largest: 17179869184,
-     points: 2, median_error: 0.1%, worst_error: 0.2%, fingerprint: '07c6a73f3f8024ac'}
+     points: 2, median_error: 0.1%, worst_error: 0.1%, fingerprint: '07c6a73f3f8024ac'}
   - {file: 'n1-alltoall.log', tool: nccl-tests, measures: alltoall, nodes: 1, gpus_per_node: 8,
      smallest: 8589934592, largest: 17179869184,
-     points: 2, median_error: 0.1%, worst_error: 0.1%, fingerprint: '05187483e275bc27'}
+     points: 2, median_error: 0.0%, worst_error: 0.1%, fingerprint: '05187483e275bc27'}
   - {file: 'n2-all_reduce.log', tool: nccl-tests, measures: allreduce, nodes: 2, gpus_per_node: 8,
      smallest: 8589934592, largest: 17179869184,
      points: 2, median_error: 0.2%, worst_error: 0.2%, fingerprint: '99edb62f42223211'}

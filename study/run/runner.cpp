@@ -7,6 +7,7 @@
 
 #include "core/memory.hpp"
 #include "core/parse.hpp"
+#include "input/input_files.hpp"
 #include "study/check.hpp"
 #include "study/results/result_json.hpp"
 #include "study/run/store.hpp"
