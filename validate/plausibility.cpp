@@ -14,7 +14,7 @@ namespace fabricsim {
 namespace {
 
 // The limits lie beyond what fits gave on public logs of healthy clusters, from A100 to GB300 and
-// MI355X, on InfiniBand, RoCE, EFA and Slingshot. The comments give the worst of those.
+// MI355X, on InfiniBand, RoCE, EFA and Slingshot. docs/calibration.md gives the worst of those.
 
 /// A share of a link's rate: the product of its own efficiency, Simple's, and perhaps one more.
 struct ShareLimit {
@@ -22,11 +22,11 @@ struct ShareLimit {
   double least;
 };
 constexpr std::array<ShareLimit, 5> share_limits = {{
-    {"", 0.6},          // 0.67. A part at half its rate gives at most 0.5
-    {"sendrecv", 0.6},  // 0.78
-    {"tree", 0.5},      // 0.69
-    {"nvls", 0.45},     // 0.50
-    {"alltoall", 0.3},  // 0.38
+    {"", 0.6},  // A part at half its rate gives at most 0.5
+    {"sendrecv", 0.6},
+    {"tree", 0.5},
+    {"nvls", 0.45},
+    {"alltoall", 0.3},
 }};
 
 /// For the keys that start and end so. One log cannot tell a launch from a latency, so that either
@@ -37,12 +37,12 @@ struct TimeLimit {
   Duration most;
 };
 constexpr std::array<TimeLimit, 6> time_limits = {{
-    {"", "scale_up.latency", 80_us},              // 39 us
-    {"", "network.latency", 150_us},              // 75 us
+    {"", "scale_up.latency", 80_us},
+    {"", "network.latency", 150_us},
     {"algorithms.sendrecv.latency", "", 150_us},  // As a protocol's
-    {"", ".launch", 150_us},                      // 74 us
-    {"algorithms.ring.per_post", "", 40_us},      // 19 us
-    {"algorithms.alltoall.per_", "", 30_us},      // 11 us
+    {"", ".launch", 150_us},
+    {"algorithms.ring.per_post", "", 40_us},
+    {"algorithms.alltoall.per_", "", 30_us},
 }};
 
 constexpr std::string_view how_to_find =
