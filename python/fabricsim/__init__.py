@@ -51,11 +51,15 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if value is True:
             words.append(flag)
-        elif isinstance(value, (list, tuple)):
-            words += [flag, ",".join(map(str, value))]
+        elif isinstance(value, Iterable) and not isinstance(value, str):
+            words.append(f"{flag}={','.join(map(str, value))}")
         elif value is not None and value is not False:
-            words += [flag, str(value)]
+            words.append(f"{flag}={value}")
     return words
+
+
+def _paths(files: Files) -> list[FilePath]:
+    return [files] if isinstance(files, (str, os.PathLike)) else list(files)
 
 
 def _command(
@@ -69,7 +73,7 @@ def _command(
     for key, value in (settings or {}).items():
         words += ["--set", f"{key}={_yaml(value)}"]
     words += ["--format", "json"]
-    paths = [files] if isinstance(files, (str, os.PathLike)) else list(files)
+    paths = _paths(files)
     if scenario is not None:
         paths.insert(0, "-" if isinstance(scenario, Mapping) else scenario)
     elif paths:
@@ -106,16 +110,21 @@ def run(
     *,
     set: Mapping[str, Any] | None = None,
     out: FilePath | None = None,
+    measured: Files = (),
     progress: bool | None = None,
     check: bool = True,
     **options: Any,
 ) -> Study:
     """Simulates every point of the scenario.
 
-    `out` is a folder to store runs in and resume from. `progress` is by default shown in a
-    terminal and in a notebook. With `check=False`, runs that did not finish are rows and a
-    warning, and no error.
+    `out` is a folder to store runs in and resume from. The report draws the `measured` logs over
+    its curves. `progress` is by default shown in a terminal and in a notebook. With `check=False`,
+    runs that did not finish are rows and a warning, and no error.
     """
+    drawn = [f"--measured={Path(log).resolve()}" for log in _paths(measured)]
+    if drawn:
+        hints = ("nodes", "gpus_per_node", "collective")
+        drawn += _flags({hint: options.pop(hint, None) for hint in hints})
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
 
@@ -123,10 +132,12 @@ def run(
             study = Study(_parsed(output))
             stored = [*folder.glob("study.json"), *folder.glob("runs/*.json")]
             study._files = {"study" / at.relative_to(folder): at.read_bytes() for at in stored}
+            study._options = drawn
             return study
 
         shown = is_watched() if progress is None else progress
         flags = _flags({"out": folder, "progress": bool(shown), **options})
+        flags += drawn if options.get("report") else []
         return _command(["run", *flags], scenario, (), set, read, check)
 
 
@@ -138,7 +149,7 @@ def inspect(
     **options: Any,
 ) -> Inspection:
     """Sizes and prices each fabric of the scenario. `path` traces a message between two ranks."""
-    words = ["inspect", *_flags(options), *(["--path", *map(str, path)] if path else [])]
+    words = ["inspect", *_flags(options), *(() if path is None else ("--path", *map(str, path)))]
     return _command(words, scenario, (), set, lambda output: Inspection(_parsed(output)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from .errors import FabricsimError, InputError, Unfinished
 
 _BUNDLED = Path(__file__).with_name("program")
 _GRACE_S = 5
+_PR_SET_PDEATHSIG = 1  # So that the program ends even if Python is killed
 
 
 @dataclass
@@ -76,15 +78,19 @@ def _error_of(status: int, log: list[str]) -> FabricsimError:
     return kind(message or f"fabricsim exited with status {status}")
 
 
-def call(arguments: Sequence[str], text: str = "") -> Finished:
+def call(arguments: Sequence[str], text: str = "", folder: str | None = None) -> Finished:
     """Runs the program to its end, with `text` as its standard input."""
-    program = os.environ.get("FABRICSIM_PROGRAM") or _BUNDLED / "fabricsim"
+    program = os.environ.get("FABRICSIM_PROGRAM") or str(_BUNDLED / "fabricsim")
+    program = os.path.abspath(program) if os.sep in program else program
+    prctl = ctypes.CDLL(None).prctl
     # Files and not pipes, so that neither side can block while we read the log.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
         given.write(text.encode())
         given.seek(0)
         with subprocess.Popen(
             [program, *arguments],
+            cwd=folder,
+            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM)),
             stdin=given,
             stdout=printed,
             stderr=subprocess.PIPE,

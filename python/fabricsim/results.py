@@ -8,7 +8,7 @@ from __future__ import annotations
 import html
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Iterable, Mapping, Sequence
 
 from ._program import call
 
@@ -100,6 +100,7 @@ class _Reported(Record):
 
     #: What that command reads, by relative path: one file, or the files of one folder.
     _files: dict[Path, bytes]
+    _options: Sequence[str] = ()
 
     def report_html(self) -> str:
         """The report, as one self-contained page."""
@@ -107,9 +108,10 @@ class _Reported(Record):
             for name, contents in self._files.items():
                 Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).write_bytes(contents)
-            source = Path(scratch, next(iter(self._files)).parts[0])
+            source = next(iter(self._files)).parts[0]
             page = Path(scratch, "page.html")
-            if error := call(["report", str(source), "--out", str(page)]).error:
+            words = ["report", source, "--out", str(page), *self._options]
+            if error := call(words, folder=scratch).error:
                 raise error
             return page.read_text(encoding="utf-8", errors="replace")
 

@@ -146,7 +146,27 @@ def descendants(pid):
     return found[1:]
 
 
-def test_an_interrupt_leaves_no_child():
+def test_options_take_any_sequence_and_a_wrong_one_is_named():
+    cluster, log = RELEASE / "cluster.yaml", RELEASE / "all_reduce.log"
+    listed = fabricsim.validate(cluster, [log, log], nodes=[2, 2])
+    assert fabricsim.validate(cluster, [log, log], nodes=numpy.array([2, 2])) == listed
+    assert "comparison.json" in (page := listed.report_html()) and "/comparison.json" not in page
+    traced = fabricsim.inspect(ring(), path=(0, 3))
+    assert fabricsim.inspect(ring(), path=numpy.array([0, 3])) == traced
+    with pytest.raises(fabricsim.InputError, match="--job=2"):
+        fabricsim.run(ring(), job=2)
+
+
+def test_the_inline_report_has_every_measured_log():
+    logs = [Path(name) for name in ("first.log", "second.log")]
+    for log in logs:
+        log.write_bytes((RELEASE / "all_reduce.log").read_bytes())
+    page = fabricsim.run(RELEASE / "cluster.yaml", measured=logs).report_html()
+    assert "first.log" in page and "second.log" in page
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupt_leaves_no_child(ending):
     # Hours of work. Only Python gets the signal, as when a program stops its own helper.
     scenario = ring(2048, sweep={"model.seed": list(range(100))})
     script = (
@@ -159,9 +179,12 @@ def test_an_interrupt_leaves_no_child():
             while len(children := descendants(python.pid)) < 2 and python.poll() is None:
                 time.sleep(0.01)
         finally:
-            python.send_signal(signal.SIGINT)
-        assert b"KeyboardInterrupt" in python.stderr.read()
+            python.send_signal(ending)
+        assert (b"KeyboardInterrupt" in python.stderr.read()) == (ending == signal.SIGINT)
     assert len(children) >= 2
+    for _ in range(1000 if ending == signal.SIGKILL else 0):  # Nobody waits for orphans
+        if any(Path(f"/proc/{pid}/exe").exists() for pid in children):
+            time.sleep(0.01)
     assert not [pid for pid in children if Path(f"/proc/{pid}/exe").exists()]
 
 
