@@ -33,6 +33,12 @@ Scenario read_scenario(const Section& root) {
     Scenario scenario{.fabric = read_fabric(root)};
     scenario.profile = read_profile(root, scenario.fabric);
     scenario_keys().read_into(scenario, root);
+    std::optional<GpuSpec> gpu;
+    if (root["node"]["gpu"]) gpu = gpu_section().read(root["node"]["gpu"]);
+    if (auto* const step = std::get_if<TrainingSpec>(&scenario.workload.kind)) {
+      step->gpu = gpu;
+      step->gpu_efficiency = scenario.profile.gpu_efficiency;
+    }
     return scenario;
   });
 }

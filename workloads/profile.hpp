@@ -55,6 +55,8 @@ struct MeasuredRuns {
 struct Profile {
   Costs costs;  ///< Its `links` are those of the fabric as built
   Library library;
+  /// The time that the GPU's kernels should take, over what a measured step shows.
+  std::optional<double> gpu_efficiency;
   bool has_library = false;  ///< Its file describes the library, and not the links alone
   /// Of one scale-up link and one NIC. The library plans with these, not with what they deliver.
   ByPath<Bandwidth> nominal_rate = {450_GBps, 400_Gbps};

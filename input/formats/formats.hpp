@@ -45,4 +45,7 @@ struct ScheduleFile {
 /// Throws InputError. `fallback` serves a file that does not name its collective.
 [[nodiscard]] ScheduleFile parse_msccl(const InputFile& file, std::optional<Collective> fallback);
 
+/// The Hugging Face config.json that `file` names, in the keys of `workload.training.model`.
+[[nodiscard]] Section hugging_face_shape(const Section& file);
+
 }  // namespace fabricsim

@@ -108,11 +108,13 @@ Profile read_profile(const Section& root, FabricSpec& fabric) {
   }
   // The scenario's reader has already merged `node`, `fabric` and `model`.
   file.allow({"version", "name", "links", "protocols", "algorithms", "library", "measured_tiers",
-              "warnings", "undetermined", "residuals", "sources", "node", "fabric", "model"});
+              "gpu_efficiency", "warnings", "undetermined", "residuals", "sources", "node",
+              "fabric", "model"});
   const auto is_filled = [&](const char* key) { return !file[key].keys().empty(); };
   constexpr std::array parts{"links", "protocols", "algorithms", "library",
                              "node",  "fabric",    "model"};
-  if (std::ranges::none_of(parts, is_filled) && !file["measured_tiers"]) {
+  if (std::ranges::none_of(parts, is_filled) && !file["measured_tiers"] &&
+      !file["gpu_efficiency"]) {
     root["profile"].reject(
         "{} holds no costs; write it with `fabricsim calibrate --out`, or remove this key");
   }
@@ -120,6 +122,7 @@ Profile read_profile(const Section& root, FabricSpec& fabric) {
   if (file["algorithms"]["alltoall"]["per_inline_send"]) profile.costs.largest_inline_send = 192_B;
   read_costs(file, root, profile);
   profile.library = library_keys().read(file["library"], profile.library);
+  if (file["gpu_efficiency"]) profile.gpu_efficiency = takes::ratio().read(file["gpu_efficiency"]);
   profile.has_library = static_cast<bool>(file["library"]);
   profile.measured_tiers = takes::list(takes::text()).read(file["measured_tiers"]);
   for (const Section& source : file["sources"].items()) read_source(source, profile.measured);

@@ -1,9 +1,13 @@
+#include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "core/names.hpp"
 #include "core/parse.hpp"
+#include "input/formats/formats.hpp"
 #include "input/sections/workload_kinds.hpp"
 
 namespace fabricsim {
@@ -53,15 +57,30 @@ const Takes<Builtin>& model_preset() {
   return preset;
 }
 
+Form model_name_form() {
+  return Form::either({model_preset().form, takes::text({"config.json"}).form});
+}
+
 const Keys<ModelShape>& dense_keys() {
   static const Keys<ModelShape> keys{
-      {"preset", model_preset().form, "Start from this model; keys beside it override"},
+      {"preset", model_name_form(), "Start from this model; keys beside it override"},
       {"layers", &ModelShape::layers, takes::count(1, most_layers).required(),
        "Transformer layers"},
       {"hidden", &ModelShape::hidden, takes::count(1, most_width).required(), "Values per token"},
       {"heads", &ModelShape::heads, takes::count(1, most_width), "Attention heads"},
       {"kv_hidden", &ModelShape::kv_hidden, takes::count(1, most_width),
        "Width of a token's keys, and of its values"},
+      {"query_hidden", &ModelShape::query_hidden, takes::count(1, most_width),
+       "Heads times the size of one's query"},
+      {"query_rank", &ModelShape::query_rank, takes::count(1, most_width),
+       "In latent attention, the width that queries are expanded from"},
+      {"kv_rank", &ModelShape::kv_rank, takes::count(1, most_width),
+       "In latent attention, the width that keys and values are expanded from"},
+      {"ffn_hidden", &ModelShape::ffn_hidden, takes::count(1, most_width),
+       "Inner width of the MLP in a layer without experts"},
+      {"gated_mlp", &ModelShape::gated_mlp, takes::flag(),
+       "Three matrices, as in SwiGLU, and not two"},
+      {"vocabulary", &ModelShape::vocabulary, takes::count(1, most_width), "Distinct tokens"},
       {"parameters", takes::number(parse_parameters, {"405B"}).form, "All of them"},
       {"sequence", &ModelShape::sequence, takes::count(1, most_sequence_tokens),
        "Tokens in a sequence"},
@@ -75,6 +94,10 @@ const Keys<ExpertShape>& expert_keys() {
        "Routed experts in a layer"},
       {"top_k", &ExpertShape::top_k, takes::count(1, most_model_experts).required(),
        "Experts that each token goes to"},
+      {"expert_hidden", &ExpertShape::hidden, takes::count(1, most_width),
+       "Inner width of one expert"},
+      {"shared_experts", &ExpertShape::shared, takes::count(0, most_model_experts),
+       "Further experts, which every token goes through"},
       {"dense_layers", takes::count(0, most_layers).form, "Layers with no experts"},
       {"node_limit", &ExpertShape::node_limit, takes::count(0, most_model_experts),
        "The most nodes that a token goes to"},
@@ -108,25 +131,62 @@ ExpertShape read_experts(const ShapeKeys& keys, const ModelShape& shape) {
   return moe;
 }
 
+/// A preset's inner widths follow its `hidden` when only that is changed.
+void scale_width(const ShapeKeys& keys, std::string_view key, const ModelShape& shape,
+                 std::uint32_t& width) {
+  if (!keys.preset || (keys.own.is_map() && keys.own[key])) return;
+  width = static_cast<std::uint32_t>(
+      std::ceil(1.0 * width * shape.hidden / (*keys.preset)["hidden"].real()));
+}
+
+/// The width at which `mlps` blocks hold that many parameters.
+std::uint32_t width_for(double parameters, double mlps, const ModelShape& shape) {
+  const double width = parameters / (mlps * shape.mlp_matrices() * shape.hidden);
+  return static_cast<std::uint32_t>(std::clamp<double>(std::round(width), 1, most_width));
+}
+
 void add_experts(const ShapeKeys& keys, ModelShape& shape) {
-  if (!keys["experts"]) {
-    for (const std::string_view key : expert_keys().names()) {
-      keys[key].forbid("applies only to a model with experts; give experts, or remove it");
-    }
+  ExpertShape& moe = shape.moe.emplace(read_experts(keys, shape));
+  if (keys["expert_hidden"]) scale_width(keys, "expert_hidden", shape, moe.hidden);
+  if (keys["expert_hidden"] && !keys["parameters"] && !keys["active_parameters"]) {
+    shape.parameters = count_parameters(shape, false);
+    shape.active_parameters = count_parameters(shape, true);
     return;
   }
-  shape.moe = read_experts(keys, shape);
   if (!keys["parameters"] || !keys["active_parameters"]) {
     keys.own.fail(
-        "a model with experts needs parameters and active_parameters, such as 671B and 37B");
+        "a model with experts needs parameters and active_parameters, such as 671B and 37B, or "
+        "expert_hidden and neither");
   }
+  shape.parameters = parameters_at(keys, "parameters", shape);
   shape.active_parameters = parameters_at(keys, "active_parameters", shape);
-  const double least = shape.parameters * shape.moe->top_k / shape.moe->experts;
+  const double least = shape.parameters * moe.top_k / moe.experts;
   if (shape.active_parameters < least || shape.active_parameters > shape.parameters) {
     keys.own.fail(fmt::format("with {} of {} experts, active_parameters must be from {} to {}",
-                              shape.moe->top_k, shape.moe->experts, grouped(least),
-                              grouped(shape.parameters)));
+                              moe.top_k, moe.experts, grouped(least), grouped(shape.parameters)));
   }
+  if (!keys["expert_hidden"])
+    moe.hidden = width_for(shape.expert_parameters(), 1.0 * moe.layers * moe.experts, shape);
+}
+
+void count_dense(const ShapeKeys& keys, ModelShape& shape) {
+  for (const std::string_view key : expert_keys().names()) {
+    keys[key].forbid("applies only to a model with experts; give experts, or remove it");
+  }
+  if (!keys["parameters"]) {
+    // Attention has 4 square matrices, and a feed-forward block four times as wide has 8.
+    shape.parameters = keys["ffn_hidden"] ? count_parameters(shape, false)
+                                          : 12.0 * shape.layers * shape.hidden * shape.hidden;
+  } else {
+    shape.parameters = parameters_at(keys, "parameters", shape);
+    if (!keys["ffn_hidden"]) {
+      shape.ffn_hidden = 0;
+      const double uncounted = keys["vocabulary"] ? 0 : 2 * shape.embedding_parameters();
+      shape.ffn_hidden = width_for(shape.parameters - count_parameters(shape, false) + uncounted,
+                                   shape.layers, shape);
+    }
+  }
+  shape.active_parameters = shape.parameters;
 }
 
 ModelShape read_model_shape(const Section& model) {
@@ -134,25 +194,35 @@ ModelShape read_model_shape(const Section& model) {
   if (!model.is_scalar()) model.allow(shape_form().key_names());
   ModelShape shape;
   ShapeKeys keys{model};
-  if (const Section name = model.is_scalar() ? model : model["preset"]) {
+  const Section name = model.is_scalar() ? model : model["preset"];
+  if (name && same_name(std::filesystem::path(name.text()).extension().string(), ".json")) {
+    shape.name = name.text();
+    keys.preset = hugging_face_shape(name);
+  } else if (name) {
     const Builtin preset = model_preset().read(name);
     shape.name = preset.name;
     keys.preset = parse_section(preset.text, std::string(preset.path))["model"];
   }
   dense_keys().read_into(shape, keys);
   if (!keys["kv_hidden"]) shape.kv_hidden = shape.hidden;
-  // Attention has 4 square matrices, and a feed-forward block four times as wide has 8.
-  shape.parameters = keys["parameters"] ? parameters_at(keys, "parameters", shape)
-                                        : 12.0 * shape.layers * shape.hidden * shape.hidden;
-  shape.active_parameters = shape.parameters;
-  add_experts(keys, shape);
+  if (!keys["query_hidden"]) shape.query_hidden = shape.hidden;
+  if (!keys["kv_rank"])
+    keys["query_rank"].forbid("applies only to latent attention; give kv_rank, or remove it");
+  if (shape.value_hidden() <= 0)
+    keys.own.fail("latent attention's kv_hidden is the mean of query_hidden and the values' width");
+  if (keys["ffn_hidden"]) {
+    scale_width(keys, "ffn_hidden", shape, shape.ffn_hidden);
+  } else {
+    shape.ffn_hidden = width_for(8.0 * shape.hidden * shape.hidden, 1, shape);
+  }
+  (keys["experts"] ? add_experts : count_dense)(keys, shape);
   return shape;
 }
 
 }  // namespace
 
 Takes<ModelShape> model_shape() {
-  return {Form::either({model_preset().form, shape_form()}), read_model_shape};
+  return {Form::either({model_name_form(), shape_form()}), read_model_shape};
 }
 
 Takes<double> value_width() {

@@ -76,6 +76,7 @@ const Keys<NodeSpec>& node_keys() {
       {"preset", takes::preset(BuiltinKind::node).form,
        "Start from this node; keys beside it override"},
       {"gpus", &NodeSpec::gpus, takes::count(1, most_gpus_per_node), "GPUs in the node"},
+      {"gpu", gpu_section().form, "What kind they are, for training steps"},
       scale_up_key(),
       nics_key(),
       {"pcie", &NodeSpec::pcie, takes::section(stated_link_keys(), {.latency = Duration()}),

@@ -8,6 +8,7 @@
 #include "sim/timing_options.hpp"
 #include "workloads/reliability.hpp"
 #include "workloads/spec.hpp"
+#include "workloads/training/gpu.hpp"
 
 // The top-level sections of a scenario. Each is read in the file of its name.
 namespace fabricsim {
@@ -31,5 +32,10 @@ namespace fabricsim {
 [[nodiscard]] Keys<TimingOptions> model_keys();
 
 [[nodiscard]] Takes<ReliabilitySpec> reliability_section();
+
+/// `node.gpu`: a preset, or a section.
+[[nodiscard]] Takes<GpuSpec> gpu_section();
+/// In FLOP/s.
+[[nodiscard]] Takes<double> flop_rate();
 
 }  // namespace fabricsim

@@ -4,6 +4,7 @@
 
 #include "collectives/algorithms.hpp"
 #include "core/parse.hpp"
+#include "input/sections/sections.hpp"
 #include "input/sections/workload_kinds.hpp"
 
 namespace fabricsim {
@@ -101,11 +102,18 @@ void read_stragglers(const Section& list, TrainingSpec& spec) {
   }
 }
 
-Takes<double> sustained_flops() {
-  return takes::number(parse_flops, {"400TFLOP/s"})
-      .only_if([](double flops) { return flops >= 1e6; },
-               "found {}; give a rate with its unit, such as 400TFLOP/s")
-      .required("the rate that one GPU sustains, such as 400TFLOP/s");
+/// `true` and `false` speak of `dp` alone.
+void read_overlap(const Section& given, TrainingSpec& spec) {
+  spec.overlap = {};
+  if (!given.is_list()) {
+    spec.overlap[Parallelism::dp] = given.boolean();
+    return;
+  }
+  for (const Section& item : given.items()) {
+    const auto dimension = static_cast<Parallelism>(item.choice_index(parallelism_names));
+    if (dimension == Parallelism::pp) item.fail("pp always travels beside compute; leave it out");
+    spec.overlap[dimension] = true;
+  }
 }
 
 Key<TrainingSpec> degree_key(Parallelism dimension, std::string_view meaning) {
@@ -135,14 +143,42 @@ const Keys<TrainingSpec>& training_keys() {
        "Sequences in a microbatch"},
       {"interleave", &TrainingSpec::interleave, takes::count(1, most_sequences),
        "Pipeline chunks on each stage"},
-      {"gpu_flops", &TrainingSpec::gpu_flops, sustained_flops(), "The rate that a GPU sustains"},
+      {"schedule", &TrainingSpec::schedule,
+       takes::choice<PipelineSchedule>({{"1f1b", PipelineSchedule::one_f_one_b},
+                                        {"gpipe", PipelineSchedule::gpipe},
+                                        {"zero-bubble", PipelineSchedule::zero_bubble},
+                                        {"dualpipe", PipelineSchedule::dualpipe}}),
+       "The order of a pipeline's passes"},
+      {"gpu_flops", &TrainingSpec::gpu_flops, flop_rate(),
+       "One rate for all compute, in place of the GPU's kernels"},
+      {"precision", &TrainingSpec::precision,
+       takes::choice<Precision>(
+           {{"bf16", Precision::bf16}, {"fp16", Precision::fp16}, {"fp8", Precision::fp8}}),
+       "Of the layers' matrix multiplies"},
+      {"attention", &TrainingSpec::attention,
+       takes::choice<Attention>({{"flash", Attention::flash}, {"standard", Attention::standard}}),
+       "One fused kernel, or several that store the scores"},
+      {"recompute", &TrainingSpec::recompute,
+       takes::choice<Recompute>({{"none", Recompute::none},
+                                 {"selective", Recompute::selective},
+                                 {"full", Recompute::full}}),
+       "What the backward pass computes again: attention's scores, or whole layers"},
+      {"sequence_parallel", &TrainingSpec::sequence_parallel, takes::flag(),
+       "Split the norms' tokens over the tensor-parallel group"},
+      {"check_memory", &TrainingSpec::check_memory, takes::flag(),
+       "Refuse a layout that does not fit the GPU's memory"},
       {"sharding", &TrainingSpec::sharding,
-       takes::choice<Sharding>(
-           {{"fsdp", Sharding::fsdp}, {"none", Sharding::none}, {"ddp", Sharding::none}}),
+       takes::choice<Sharding>({{"fsdp", Sharding::fsdp},
+                                {"none", Sharding::none},
+                                {"ddp", Sharding::none},
+                                {"zero1", Sharding::zero1},
+                                {"zero2", Sharding::zero2},
+                                {"zero3", Sharding::zero3}}),
        "Of weights over data-parallel ranks"},
       {"gradient_bytes", &TrainingSpec::gradient_bytes, value_width(), "Bytes per gradient value"},
-      {"overlap", &TrainingSpec::overlap, takes::flag(),
-       "Hide data-parallel traffic behind compute"},
+      {"overlap",
+       Form::either({takes::flag().form, Form::list(takes::name({"dp", "tp", "cp", "ep"}).form)}),
+       read_overlap, "The traffic that runs beside compute; true is [dp]"},
       {"algorithms", step_algorithms_form(), "By dimension"},
       {"jitter", &TrainingSpec::jitter, takes::share(), "Random spread of compute times"},
       {"stragglers", Form::list(straggler_keys().form()), read_stragglers, "Slow ranks"},

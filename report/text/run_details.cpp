@@ -40,6 +40,16 @@ Table breakdown_table(const TrainingResult& training, Duration step) {
   return table;
 }
 
+std::string gpu_line(const TrainingResult& training) {
+  if (!training.memory) return "";
+  const GpuMemory& memory = *training.memory;
+  return fmt::format(
+      "\n{}Memory at its peak: {} (weights {}, gradients {}, optimizer {}, activations {})\n",
+      training.mfu ? "MFU " + percent_text(*training.mfu) + ". " : "", to_text(memory.total()),
+      to_text(memory.weights), to_text(memory.gradients), to_text(memory.optimizer),
+      to_text(memory.activations));
+}
+
 std::string reliability_text(const Reliability& reliability) {
   std::string text =
       fmt::format("If {}, a job on {} expects {:.2f} interruptions, with a {:.1f}% chance of none.",
@@ -110,7 +120,8 @@ std::string run_details(const Result& result) {
   const RunTiming& timing = *result.timing;
   std::string text;
   if (const auto& training = timing.training) {
-    text += "\n" + layout_line(*training) + "\n" + breakdown_table(*training, timing.time).text();
+    text += "\n" + layout_line(*training) + "\n" + breakdown_table(*training, timing.time).text() +
+            gpu_line(*training);
   }
   if (timing.reliability) text += "\n" + reliability_text(*timing.reliability);
   if (!timing.hottest_links.empty()) text += "\n" + tier_table(timing.tiers).text();

@@ -35,7 +35,7 @@ void hold_contest(std::span<const Result> results, const Rows& group, Contests& 
   bool decided = true;
   for (const std::size_t row : group) {
     if (standing_of(results[row]) == Standing::unknown) decided = false;
-    if (!results[row].timing) continue;
+    if (!results[row].timing || standing_of(results[row]) == Standing::ruled_out) continue;
     auto rivals = std::ranges::find_if(
         by_work, [&](const auto& rows) { return same_work(results[rows[0]], results[row]); });
     if (rivals == by_work.end()) rivals = by_work.emplace(rivals);

@@ -26,7 +26,8 @@ Factor::Role role_of_key(std::string_view key) {
       within("workload.", {"algorithm", "inter_node", "schedule", "channels", "chunks", "multiport",
                            "rebalance", "protocol"}) ||
       within("workload.training.", {"tp", "cp", "ep", "pp", "dp", "order", "microbatch",
-                                    "interleave", "sharding", "overlap", "algorithms"});
+                                    "interleave", "sharding", "overlap", "algorithms", "schedule",
+                                    "recompute", "sequence_parallel", "attention", "precision"});
   return tunes ? Role::software : Role::problem;
 }
 

@@ -97,6 +97,17 @@ class JsonPlace {
     }
     at("traffic_matrix").at("ranks_per_cell").carry(training.traffic.ranks_per_cell);
     at("traffic_matrix").at("bytes").carry(training.traffic.rows);
+    carry_if_any("optimizer_s", training.optimizer);
+    carry_if_any("mfu", training.mfu);
+    if (training.memory) derive("memory_bytes", training.memory->total().count());
+    carry_if_any("memory", training.memory);
+  }
+
+  void carry(GpuMemory& memory) const {
+    at("weights").carry(memory.weights);
+    at("gradients").carry(memory.gradients);
+    at("optimizer").carry(memory.optimizer);
+    at("activations").carry(memory.activations);
   }
 
   void carry(Reliability& reliability) const {

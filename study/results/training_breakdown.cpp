@@ -3,6 +3,8 @@
 #include "sim/analysis/critical_path.hpp"
 #include "sim/messages/unicast_message.hpp"
 #include "study/results/timing.hpp"
+#include "workloads/training/layers.hpp"
+#include "workloads/training/memory.hpp"
 
 namespace fabricsim {
 namespace {
@@ -109,18 +111,22 @@ Limit limit_of_step(const TrainingResult& training, Duration time) {
 void add_summary(RunTiming& timing, const StepPlan& plan, const Simulation& simulation,
                  const Outcome& outcome) {
   const TrainingSpec& spec = plan.spec;
+  const StepTimes times = time_kernels(spec);
   TrainingResult training{
       .model = spec.model.name,
       .microbatches = spec.microbatches(),
       .tokens_per_s = spec.tokens() / outcome.time.seconds(),
-      .compute = spec.compute_time(),
-      .bubble = unless_rounding(plan.steady_time - spec.compute_time() - spec.serial_time(),
-                                plan.steady_time),
-      .serial = spec.serial_time(),
+      .compute = times.compute,
+      .bubble = unless_rounding(plan.steady_time - times.compute - times.serial, plan.steady_time),
+      .serial = times.serial,
       .jitter = plan.free_time - plan.steady_time,
       .dimensions = dimension_loads(plan, simulation, outcome),
       .traffic = traffic_matrix_of(simulation.workload,
                                    static_cast<std::uint32_t>(simulation.placement.size()))};
+  training.memory = peak_memory(spec);
+  if (spec.gpu)
+    training.mfu = model_flops(spec) / (spec.gpu->flops * spec.gpus() * outcome.time.seconds());
+  if (!spec.gpu_flops) training.optimizer = times.optimizer;
   for (const Parallelism dimension : spec.order) {
     if (spec.degrees[dimension] > 1) training.order.emplace_back(name_of(dimension));
   }

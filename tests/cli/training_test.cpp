@@ -17,6 +17,34 @@ reliability: {node_mtbf: 400h, job_length: 168h, checkpoint: 1min, restart: 5min
 
 }  // namespace
 
+TEST_CASE("calibrate --step fits the GPU to a step, and keeps the scenario's profile") {
+  const Scratch scratch;
+  const std::string file = scratch.write("job.yaml", small_training_job);
+  const std::string profile = scratch.path("site.yaml");
+  const auto with = [&](std::vector<std::string> words, const std::string& named) {
+    words.insert(words.end(),
+                 {file, "--set", "workload.training.gpu_flops=null", "--set", "profile=" + named});
+    return run_fabricsim(words);
+  };
+  const auto run_with = [&](const std::string& named) {
+    return nlohmann::json::parse(with({"run", "--format=json"}, named).out)["runs"][0];
+  };
+  const double step = GENERATE(0.9, 1.5) * run_with("dgx-h100")["time_s"].get<double>();
+  REQUIRE(with({"calibrate", "--out", profile, "--step", std::to_string(step) + "s"}, "dgx-h100")
+              .status == 0);
+  const nlohmann::json fitted = run_with(profile);
+  CHECK(fitted["time_s"].get<double>() == near(step, 0.001));
+  CHECK(fitted["costs"] == "library");
+  CHECK_THAT(run_with("dgx-h100").dump(), mentions("unfitted-compute"));
+  CHECK_THAT(fitted.dump(), !mentions("unfitted-compute"));
+
+  CHECK_THAT(with({"calibrate", "--out", profile, "--step", "1us"}, profile).err,
+             mentions("less than the scenario allows"));
+  CHECK_THAT(run_fabricsim({"calibrate", file, "--out", profile, "--step", "1s"}).err,
+             mentions("without gpu_flops"));
+  CHECK(run_with(profile) == fitted);
+}
+
 TEST_CASE("run reports a training step, and the same from its stored result") {
   const Scratch scratch;
   const std::string file = scratch.write("job.yaml", small_training_job);

@@ -63,7 +63,10 @@ bool groups_share_links(const PlannedStep& step, const ExchangePlan& plan) {
 /// their links to themselves, as long as routes stay the same.
 double runs_to_simulate(const TrainingSpec& spec, const PlannedStep& step, std::size_t index) {
   const StepExchange& exchange = step.exchanges.all[index];
-  if (!exchange.is_per_layer() || !step.paths.has_fixed_routes()) return exchange.uses;
+  if (!step.paths.has_fixed_routes()) return exchange.uses;
+  // One layer's weights and gradients take turns.
+  if (spec.reduces_each_microbatch() && spec.gpus() == spec.dp() && spec.ep() == 1) return 1;
+  if (!exchange.is_per_layer()) return exchange.uses;
   const Layout& layout = step.builder.layout(step.plans[index].groups.front());
   if (layout.nodes() == 1 && layout.wiring != NodeWiring::none) return 1;
   if (groups_share_links(step, step.plans[index])) return exchange.uses;
@@ -95,6 +98,7 @@ Coarsening coarsening_within(const CoarseningLimits& limits, const TrainingSpec&
     const bool would_halve = 2 * fused_runs(step.all[index]) <= runs.back();
     coarsening.fuses_layers |= would_halve && runs.back() * counts.back().least() > limits.messages;
   }
+  coarsening.fuses_layers &= !spec.reduces_each_microbatch();
   for (std::size_t index = 0; index < step.all.size(); ++index) {
     const StepExchange& exchange = step.all[index];
     if (coarsening.fuses_layers) runs[index] = std::min(runs[index], fused_runs(exchange));

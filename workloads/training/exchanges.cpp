@@ -18,7 +18,7 @@ class ExchangeLister {
       : spec_(spec),
         grid_(spec),
         passes_(static_cast<double>(spec.microbatches()) * spec.interleave),
-        layer_weight_(spec.layers_per_chunk() / spec.whole_layers()),
+        layer_weight_(spec.layer_weight()),
         activations_(bytes_per_value * spec.microbatch * spec.sequence * spec.model.hidden /
                      spec.cp()) {}
 
@@ -28,10 +28,7 @@ class ExchangeLister {
       step_.to_next_stage = add_handover(1, spec_.pp() - 1);
       step_.to_previous_stage = add_handover(spec_.pp() - 1, 0);
     }
-    const bool sharded = spec_.sharding == Sharding::fsdp;
-    if (sharded) step_.weights = add_buckets(Collective::allgather, bytes_per_value);
-    step_.gradients = add_buckets(sharded ? Collective::reducescatter : Collective::allreduce,
-                                  Bytes(spec_.gradient_bytes));
+    list_sharding();
     return std::move(step_);
   }
 
@@ -60,16 +57,47 @@ class ExchangeLister {
   /// ways. Attention gathers the whole sequence's keys and values, and again in the backward pass.
   void list_layers() {
     const Bytes keys = keys_and_values() * layer_weight_;
-    const Sequence sum = add_to_layer(
-        tp, {.collective = Collective::allreduce, .size = activations_ * layer_weight_}, 4);
+    const bool repeats = spec_.recompute == Recompute::full;
+    const double forwards = repeats ? 2 : 1;
+    const auto sum_as = [&](Collective collective, double uses) {
+      return add_to_layer(tp, {.collective = collective, .size = activations_ * layer_weight_},
+                          uses);
+    };
+    // Sequence parallelism opens each block with an all-gather, and needs it again for the weights'
+    // gradients. With `gpu_flops` the sums stay all-reduces.
+    const bool splits = spec_.sequence_parallel && !spec_.gpu_flops;
+    const Sequence open = splits ? sum_as(Collective::allgather, 2 * forwards + 4) : Sequence();
+    const Sequence sum =
+        sum_as(splits ? Collective::reducescatter : Collective::allreduce, 2 * forwards + 2);
     const Sequence gather =
-        add_to_layer(cp, {.collective = Collective::allgather, .size = keys}, 2);
+        add_to_layer(cp, {.collective = Collective::allgather, .size = keys}, forwards + 1);
     const Sequence scatter =
         add_to_layer(cp, {.collective = Collective::reducescatter, .size = keys}, 1);
-    const Sequence experts =
-        spec_.model.moe ? add_to_layer(ep, expert_request(*spec_.model.moe), 2) : Sequence();
-    step_.forward_layer = in_turn({gather, sum, experts, sum});
-    step_.backward_layer = in_turn({experts, sum, gather, scatter, sum});
+    const Sequence experts = spec_.model.moe
+                                 ? add_to_layer(ep, expert_request(*spec_.model.moe), forwards + 1)
+                                 : Sequence();
+    step_.forward_layer = in_turn({open, gather, sum, open, experts, sum});
+    step_.backward_layer = in_turn({repeats ? step_.forward_layer : Sequence(), open, experts, open,
+                                    sum, open, gather, scatter, open, sum});
+  }
+
+  void list_sharding() {
+    const Bytes gradient(spec_.gradient_bytes);
+    const double layers = 1.0 * spec_.interleave * spec_.whole_layers();
+    const double each_pass = layers * spec_.microbatches();
+    if (spec_.sharding == Sharding::zero3) {
+      step_.layer_weights =
+          add_bucket(Collective::allgather, bytes_per_value / layers, 2 * each_pass);
+    } else if (spec_.sharding != Sharding::none) {
+      step_.weights = add_buckets(Collective::allgather, bytes_per_value);
+    }
+    if (spec_.reduces_each_microbatch()) {
+      step_.layer_gradients = add_bucket(Collective::reducescatter, gradient / layers, each_pass);
+    } else {
+      const bool sharded = spec_.sharding != Sharding::none;
+      step_.gradients =
+          add_buckets(sharded ? Collective::reducescatter : Collective::allreduce, gradient);
+    }
   }
 
   /// A GPU holds at least one whole head.
@@ -104,7 +132,7 @@ class ExchangeLister {
       const std::uint32_t stage = grid_.place(senders.front(), pp);
       if (stage == end_stage && spec_.interleave == 1) continue;
       const std::vector<JobRank>& receivers = stage_groups[grid_.stage_group_at(
-          grid_.place(senders.front(), dp), (stage + shift) % spec_.pp())];
+          grid_.pipeline_of(senders.front()), (stage + shift) % spec_.pp())];
       std::vector<JobRank>& pair = pairs.emplace_back(senders);
       pair.insert(pair.end(), receivers.begin(), receivers.end());
     }
@@ -126,12 +154,14 @@ class ExchangeLister {
   }
 
   StepExchanges::Buckets add_buckets(Collective collective, Bytes per_parameter) {
-    if (!spec_.overlap) return {add_bucket(collective, per_parameter, 1), {}};
+    const std::uint32_t copies = spec_.model_copies();
+    if (!spec_.overlap[dp]) return {add_bucket(collective, per_parameter * copies, 1), {}};
+    const double chunks = 1.0 * spec_.interleave * copies;
     const std::uint32_t layers = spec_.whole_layers();
     const Bytes per_layer = per_parameter / spec_.interleave / layers;
-    StepExchanges::Buckets buckets{add_bucket(collective, per_layer, spec_.interleave), {}};
+    StepExchanges::Buckets buckets{add_bucket(collective, per_layer, chunks), {}};
     if (layers > 1) {
-      buckets.others = add_bucket(collective, per_layer * (layers - 1), spec_.interleave);
+      buckets.others = add_bucket(collective, per_layer * (layers - 1), chunks);
     }
     return buckets;
   }

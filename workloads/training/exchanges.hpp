@@ -41,6 +41,9 @@ struct StepExchanges {
   Sequence to_previous_stage;
   Buckets weights;
   Buckets gradients;
+  /// In their place, where the sharding sends one layer's in each pass.
+  Sequence layer_weights;
+  Sequence layer_gradients;
 };
 
 /// The spec's layout must fit.

@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <iterator>
+
 #include <fmt/core.h>
 
 #include "core/format.hpp"
+#include "workloads/training/memory.hpp"
 #include "workloads/training/plan.hpp"
 
 namespace fabricsim {
@@ -32,7 +36,8 @@ void check_model_split(const TrainingSpec& spec) {
   if (spec.interleave > 1 && spec.pp() == 1) {
     throw KeyError("training.interleave", "needs a pipeline", "raise pp, or use 1");
   }
-  if (spec.layers_per_chunk() < 1) {
+  // A chunk at either end may hold its embedding alone.
+  if (1.0 * spec.pp() * spec.interleave > model.layers + (spec.gpu_flops ? 0 : 2)) {
     throw KeyError("training.interleave",
                    fmt::format("{} stages of {} chunks are more than the model's {} layers",
                                spec.pp(), spec.interleave, model.layers),
@@ -40,9 +45,31 @@ void check_model_split(const TrainingSpec& spec) {
   }
 }
 
+void check_settings(const TrainingSpec& spec) {
+  if (!spec.gpu_flops && !spec.gpu) {
+    throw KeyError(
+        "training.gpu_flops", "missing, and the node names no GPU",
+        "set node.gpu, such as h100, or give the rate that one GPU sustains, such as 400TFLOP/s");
+  }
+  if (!spec.gpu_flops && spec.precision == Precision::fp8 && spec.gpu->fp8_flops == 0) {
+    throw KeyError("training.precision", "the GPU has no FP8",
+                   "use bf16, or give node.gpu.fp8_flops");
+  }
+  if (spec.schedule != PipelineSchedule::one_f_one_b && spec.interleave > 1) {
+    throw KeyError("training.interleave", "only the schedule 1f1b interleaves", "use 1");
+  }
+  if (spec.schedule == PipelineSchedule::dualpipe && spec.pp() % 2 != 0) {
+    throw KeyError("training.pp", "dualpipe needs an even number of stages");
+  }
+}
+
 /// The fewest sequences that one replica can take.
 std::uint64_t replica_batch_unit(const TrainingSpec& spec) {
-  return std::uint64_t{spec.microbatch} * (spec.interleave > 1 ? spec.pp() : 1);
+  return std::uint64_t{spec.microbatch} * (spec.interleave > 1 ? spec.pp() : spec.model_copies());
+}
+
+bool fills_dualpipe(const TrainingSpec& spec) {
+  return spec.schedule != PipelineSchedule::dualpipe || spec.microbatches() >= 2 * spec.pp();
 }
 
 void check_replicas(const TrainingSpec& spec, std::uint32_t room) {
@@ -70,6 +97,10 @@ void check_replicas(const TrainingSpec& spec, std::uint32_t room) {
                                grouped(spec.global_batch), spec.dp(), spec.microbatch, rounds),
                    fmt::format("use a multiple of {}", unit));
   }
+  if (!fills_dualpipe(spec)) {
+    throw KeyError("training.global_batch", "dualpipe needs two microbatches for each stage",
+                   fmt::format("use at least {}", unit * spec.pp()));
+  }
 }
 
 void check_stragglers(const TrainingSpec& spec) {
@@ -88,23 +119,37 @@ std::uint32_t room_for(const PlacementSpec& placement, const FabricShape& shape)
 }
 
 std::vector<std::uint32_t> allowed_replicas(const TrainingSpec& spec, std::uint32_t room) {
+  check_settings(spec);
   check_model_split(spec);
   TrainingSpec least = spec;
   least.degrees[Parallelism::dp] = spec.ep();
   check_replicas(least, room);
   std::vector<std::uint32_t> allowed;
   for (std::uint32_t dp = spec.ep(); dp * spec.gpus_per_replica() <= room; dp += spec.ep()) {
-    if (spec.global_batch % (replica_batch_unit(spec) * dp) == 0) allowed.push_back(dp);
+    least.degrees[Parallelism::dp] = dp;
+    if (spec.global_batch % (replica_batch_unit(spec) * dp) == 0 && fills_dualpipe(least))
+      allowed.push_back(dp);
   }
-  return allowed;
+  // More replicas only save memory. If none fits, the largest stays to be refused.
+  const auto first =
+      std::partition_point(allowed.begin(), std::prev(allowed.end()), [&](std::uint32_t dp) {
+        least.degrees[Parallelism::dp] = dp;
+        return !spec.gpu_flops && !fits_in_memory(least);
+      });
+  return {first, allowed.end()};
 }
 
 TrainingSpec fit_layout(TrainingSpec spec, std::uint32_t room) {
   if (spec.fills_fabric) spec.degrees[Parallelism::dp] = allowed_replicas(spec, room).back();
   spec.fills_fabric = false;
+  check_settings(spec);
   check_model_split(spec);
   check_replicas(spec, room);
   check_stragglers(spec);
+  if (!spec.gpu_flops && !fits_in_memory(spec)) {
+    const auto [problem, remedy] = memory_shortfall(spec);
+    throw KeyError("training", problem, remedy + "; check_memory: false times it anyway");
+  }
   return spec;
 }
 

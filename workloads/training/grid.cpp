@@ -4,6 +4,7 @@ namespace fabricsim {
 
 RankGrid::RankGrid(const TrainingSpec& spec) : extents_(spec.degrees) {
   extents_[Parallelism::dp] /= spec.ep();
+  if (!spec.reduces_each_microbatch()) pipelines_ = extents_[Parallelism::dp];
   for (const Parallelism axis : spec.order) {
     strides_[axis] = ranks_;
     ranks_ *= extents_[axis];
@@ -11,7 +12,7 @@ RankGrid::RankGrid(const TrainingSpec& spec) : extents_(spec.degrees) {
 }
 
 RankGroups RankGrid::stage_groups() const {
-  RankGroups stage_groups(std::size_t{extents_[Parallelism::dp]} * extents_[Parallelism::pp]);
+  RankGroups stage_groups(std::size_t{pipelines_} * extents_[Parallelism::pp]);
   for (const JobRank rank : first_ranks(ranks_)) stage_groups[stage_group_of(rank)].push_back(rank);
   return stage_groups;
 }

@@ -13,7 +13,9 @@ using RankGroups = std::vector<std::vector<JobRank>>;
 /// Gives each rank a place along each dimension, in the spec's order. Here `dp` has only the
 /// dp / ep places that `ep` leaves it.
 ///
-/// A stage group is the tp × cp × ep ranks that work through one stage's layers in step.
+/// A stage group is the tp × cp × ep ranks that work through one stage's layers in step. Where
+/// gradients are reduced in each microbatch, the replicas keep in step too, and it is a whole
+/// stage.
 class RankGrid {
  public:
   explicit RankGrid(const TrainingSpec& spec);
@@ -28,7 +30,11 @@ class RankGrid {
     return pipeline * extents_[Parallelism::pp] + stage;
   }
   [[nodiscard]] std::uint32_t stage_group_of(JobRank rank) const {
-    return stage_group_at(place(rank, Parallelism::dp), place(rank, Parallelism::pp));
+    return stage_group_at(pipeline_of(rank), place(rank, Parallelism::pp));
+  }
+  [[nodiscard]] std::uint32_t pipelines() const { return pipelines_; }
+  [[nodiscard]] std::uint32_t pipeline_of(JobRank rank) const {
+    return place(rank, Parallelism::dp) % pipelines_;
   }
   /// By stage_group_at(), each in rank order.
   [[nodiscard]] RankGroups stage_groups() const;
@@ -40,6 +46,7 @@ class RankGrid {
   ByParallelism<std::uint32_t> extents_;
   ByParallelism<std::uint32_t> strides_;
   std::uint32_t ranks_ = 1;
+  std::uint32_t pipelines_ = 1;
 };
 
 }  // namespace fabricsim

@@ -9,6 +9,7 @@
 #include "core/memory.hpp"
 #include "sim/messages/message_router.hpp"
 #include "workloads/idle_gpus.hpp"
+#include "workloads/training/memory.hpp"
 #include "workloads/training/step_graph.hpp"
 
 namespace fabricsim {
@@ -99,6 +100,15 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
   plan.approximate = !coarsening.is_exact();
   if (spec.fills_fabric && job.placement.size() < offered.size())
     job.warnings.push_back(left_over_warning(training, offered));
+  if (!training.gpu_flops && !training.gpu_efficiency) {
+    job.warnings.push_back({"unfitted-compute",
+                            "compute is timed from the GPU's kernels alone, and many frameworks "
+                            "take 10 to 80% longer; calibrate --step fits yours"});
+  }
+  if (training.gpu_flops && !fits_in_memory(training)) {
+    const auto [problem, remedy] = memory_shortfall(training);
+    job.warnings.push_back({std::string(out_of_memory), problem + "; " + remedy});
+  }
   if (plan.approximate) job.warnings.push_back(coarsened_warning(coarsening, limits));
   return jobs;
 }

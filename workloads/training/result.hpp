@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,6 +29,18 @@ struct TrafficMatrix {
   std::vector<std::vector<Bytes>> rows;  ///< Square; a row is a sender
 };
 
+/// The warning of a step that was timed although it cannot run.
+inline constexpr std::string_view out_of_memory = "out-of-memory";
+
+struct GpuMemory {
+  Bytes weights;
+  Bytes gradients;
+  Bytes optimizer;
+  Bytes activations;
+
+  [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations; }
+};
+
 /// One training step. Its time is compute + bubble + serial + jitter + all the exposed times.
 struct TrainingResult {
   std::string model;
@@ -39,6 +53,9 @@ struct TrainingResult {
   Duration jitter;                        ///< Waiting for the slowest rank, stragglers included
   std::vector<DimensionLoad> dimensions;  ///< All five
   TrafficMatrix traffic;
+  std::optional<GpuMemory> memory;    ///< Of the fullest GPU, at its peak
+  std::optional<double> mfu;          ///< The model's FLOPs over the GPUs' BF16 peak
+  std::optional<Duration> optimizer;  ///< A part of `compute`; unset with `gpu_flops`
 
   [[nodiscard]] Duration exposed() const { return sum_of(dimensions, &DimensionLoad::exposed); }
 };

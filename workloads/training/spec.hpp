@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,8 @@
 #include "collectives/request.hpp"
 #include "core/ids.hpp"
 #include "core/units.hpp"
+#include "workloads/training/gpu.hpp"
+#include "workloads/training/model.hpp"
 
 namespace fabricsim {
 
@@ -41,36 +44,13 @@ struct ByParallelism {
 /// Weights, activations and their gradients travel as BF16.
 inline constexpr Bytes bytes_per_value = 2_B;
 
-/// The routed experts of a mixture-of-experts model.
-struct ExpertShape {
-  std::uint32_t experts = 1;  ///< In each layer that has any
-  std::uint32_t top_k = 1;
-  std::uint32_t layers = 1;
-  std::uint32_t node_limit = 0;  ///< 0 for none
-  double dispatch_bytes = 2;     ///< Per value
-  double combine_bytes = 2;
-};
-
-/// What a transformer's traffic and compute depend on.
-struct ModelShape {
-  std::string name = "custom";
-  std::uint32_t layers = 1;
-  std::uint32_t hidden = 1;
-  std::optional<std::uint32_t> heads;
-  std::uint32_t kv_hidden = 1;  ///< The width of a token's keys, and that of its values
-  double parameters = 0;
-  double active_parameters = 0;  ///< Those that one token meets
-  std::optional<std::uint32_t> sequence;
-  std::optional<ExpertShape> moe;
-
-  /// A token skips all but top_k of the routed experts, and nothing else.
-  [[nodiscard]] double expert_parameters() const {
-    if (!moe) return 0;
-    return (parameters - active_parameters) / (1 - static_cast<double>(moe->top_k) / moe->experts);
-  }
-};
-
-enum class Sharding : std::uint8_t { fsdp, none };
+/// Each shards more than the one before: the optimizer's state, the gradients, the weights. `fsdp`
+/// is `zero2` with one reduction of the gradients in a step.
+enum class Sharding : std::uint8_t { none, zero1, fsdp, zero2, zero3 };
+enum class Recompute : std::uint8_t { none, selective, full };
+enum class Attention : std::uint8_t { flash, standard };
+enum class Precision : std::uint8_t { bf16, fp16, fp8 };
+enum class PipelineSchedule : std::uint8_t { one_f_one_b, gpipe, zero_bubble, dualpipe };
 
 struct Straggler {
   Rank rank = 0;
@@ -98,10 +78,19 @@ struct TrainingSpec {
   std::uint32_t global_batch = 1;  ///< Sequences
   std::uint32_t microbatch = 1;    ///< Sequences
   std::uint32_t interleave = 1;    ///< Chunks of the model on each stage
-  double gpu_flops = 1;
+  PipelineSchedule schedule = PipelineSchedule::one_f_one_b;
+  std::optional<double> gpu_flops;  ///< If given, it stands for all the kernels
+  std::optional<GpuSpec> gpu;
+  std::optional<double>
+      gpu_efficiency;  ///< The profile's: the kernels' planned time over their real one
+  Precision precision = Precision::bf16;
+  Attention attention = Attention::flash;
+  Recompute recompute = Recompute::none;
+  bool sequence_parallel = true;
+  bool check_memory = true;
   Sharding sharding = Sharding::fsdp;
   double gradient_bytes = 4;
-  bool overlap = true;
+  ByParallelism<bool> overlap = {{false, false, false, false, true}};
   ByParallelism<AlgorithmChoice> algorithms;
   std::optional<Protocol> protocol;  ///< Of all its collectives
   double jitter = 0;
@@ -120,21 +109,50 @@ struct TrainingSpec {
   [[nodiscard]] double tokens() const { return static_cast<double>(global_batch) * sequence; }
   [[nodiscard]] std::uint32_t microbatches() const { return global_batch / dp() / microbatch; }
 
-  /// Chunks share the layers evenly, so a chunk's share need not be whole.
+  [[nodiscard]] std::uint32_t model_copies() const {
+    return schedule == PipelineSchedule::dualpipe ? 2 : 1;
+  }
+  /// A pipeline would send the gradients too often, so there ZeRO-2 puts them off, as Llama 3 did.
+  [[nodiscard]] bool reduces_each_microbatch() const {
+    return dp() * cp() > 1 &&
+           (sharding == Sharding::zero3 || (sharding == Sharding::zero2 && pp() == 1));
+  }
+
   [[nodiscard]] double layers_per_chunk() const {
     return static_cast<double>(model.layers) / pp() / interleave;
   }
-  /// The nearest whole number of equal layers, in which a chunk does that share of the work.
+  /// Of the fullest chunk. With `gpu_flops` all chunks do an equal share of the work, in the
+  /// nearest whole number of layers.
   [[nodiscard]] std::uint32_t whole_layers() const {
-    return (2 * model.layers + pp() * interleave) / (2 * pp() * interleave);
+    const std::uint32_t depth = pp() * interleave;
+    return gpu_flops ? (2 * model.layers + depth) / (2 * depth)
+                     : (model.layers + depth - 1) / depth;
+  }
+  /// The model's layers that one of those stands for.
+  [[nodiscard]] double layer_weight() const {
+    return gpu_flops ? layers_per_chunk() / whole_layers() : 1;
   }
 
-  /// What one replica would compute if it had the whole batch.
-  [[nodiscard]] Duration replica_time() const {
-    return Duration(6 * model.active_parameters * tokens() / gpus_per_replica() / gpu_flops);
+  /// Of one microbatch, in one tensor-parallel group.
+  [[nodiscard]] double local_tokens() const { return 1.0 * microbatch * sequence / cp(); }
+  /// The parts into which the tokens are split between matrix multiplies.
+  [[nodiscard]] double sequence_shards() const { return sequence_parallel ? tp() : 1; }
+  [[nodiscard]] double local_heads() const {
+    constexpr std::uint32_t usual_head = 128;
+    return 1.0 * model.heads.value_or(std::max(model.query_hidden / usual_head, 1U)) / tp();
   }
-  [[nodiscard]] Duration serial_time() const { return serial_fraction * replica_time(); }
-  [[nodiscard]] Duration compute_time() const { return (replica_time() - serial_time()) / dp(); }
+  /// Forward, for one token in one layer, without the masked half.
+  [[nodiscard]] double attention_flops() const {
+    return sequence * (model.query_hidden + model.value_hidden());
+  }
+  /// The inner width that one token meets in the mean layer.
+  [[nodiscard]] double active_ffn_hidden() const {
+    if (!model.moe) return model.ffn_hidden;
+    const ExpertShape& moe = *model.moe;
+    return (1.0 * moe.layers * (moe.top_k + moe.shared) * moe.hidden +
+            1.0 * (model.layers - moe.layers) * model.ffn_hidden) /
+           model.layers;
+  }
 };
 
 /// A step's first account is for its compute, and the others are the dimensions'.

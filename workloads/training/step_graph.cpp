@@ -11,7 +11,8 @@ StepGraph::StepGraph(const PlannedStep& step, const Coarsening& coarsening, Step
       coarsening_(coarsening),
       plan_(plan),
       grid_(plan.spec),
-      streams_passes_((plan.spec.tp() > 1) + (plan.spec.cp() > 1) + (plan.spec.ep() > 1) <= 1) {
+      streams_passes_(!plan.spec.reduces_each_microbatch() &&
+                      (plan.spec.tp() > 1) + (plan.spec.cp() > 1) + (plan.spec.ep() > 1) <= 1) {
   std::vector<std::string>& accounts = step.builder.workload().account_names = {"compute"};
   for (const std::string_view name : parallelism_names) accounts.emplace_back(name);
 }
@@ -20,6 +21,11 @@ Frontier StepGraph::compute(Frontier after, const std::vector<JobRank>& stage_gr
                             StageWork work) {
   return {
       add_to_pass({.group = step_.builder.group(stage_group), .after = std::move(after)}, work)};
+}
+
+Frontier StepGraph::compute_beside(Frontier after, const std::vector<JobRank>& stage_group,
+                                   StageWork work) {
+  return {add({.group = step_.builder.group(stage_group), .after = std::move(after)}, work)};
 }
 
 void StepGraph::finish(Frontier after, StageWork work) {

@@ -29,6 +29,9 @@ class StepGraph {
 
   [[nodiscard]] Frontier compute(Frontier after, const std::vector<JobRank>& stage_group,
                                  StageWork work);
+  /// The same, while the stage group's exchanges go on.
+  [[nodiscard]] Frontier compute_beside(Frontier after, const std::vector<JobRank>& stage_group,
+                                        StageWork work);
   /// The step's last op, on all ranks.
   void finish(Frontier after, StageWork work);
 

@@ -4,5 +4,6 @@ model:
   layers: 96
   hidden: 12288
   heads: 96
+  ffn_hidden: 49152
   parameters: 175B
   sequence: 2048

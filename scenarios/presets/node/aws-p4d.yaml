@@ -4,6 +4,7 @@
 name: "AWS p4d.24xlarge: 8 A100s, 300 GB/s NVLink, 4 x 100G EFA"
 node:
   gpus: 8
+  gpu: a100-40gb
   scale_up: {type: switch, bandwidth: 300GB/s}
   nics: {count: 4, bandwidth: 100Gbps}
   platform: aws-p4d

@@ -4,6 +4,7 @@
 name: "AWS p5.48xlarge: 8 H100s, 450 GB/s NVLink, 32 x 100G EFA"
 node:
   gpus: 8
+  gpu: h100
   scale_up: {type: switch, bandwidth: 450GB/s}
   nics: {count: 32, bandwidth: 100Gbps}
   platform: aws-p5

@@ -4,5 +4,6 @@
 name: "NVIDIA DGX A100: 8 GPUs, 300 GB/s NVLink, 8 x 200G"
 node:
   gpus: 8
+  gpu: a100-80gb
   scale_up: {type: switch, bandwidth: 300GB/s}
   nics: {bandwidth: 200Gbps}

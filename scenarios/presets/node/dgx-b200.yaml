@@ -4,5 +4,6 @@
 name: "NVIDIA DGX B200: 8 GPUs, 900 GB/s NVLink, 8 x 400G"
 node:
   gpus: 8
+  gpu: b200
   scale_up: {type: switch, bandwidth: 900GB/s}
   nics: {bandwidth: 400Gbps}

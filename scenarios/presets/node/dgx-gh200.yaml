@@ -4,5 +4,6 @@
 name: "NVIDIA DGX GH200: 256 GPUs, 450 GB/s NVLink, 400G each"
 node:
   gpus: 256
+  gpu: gh200
   scale_up: {type: switch, bandwidth: 450GB/s}
   nics: {bandwidth: 400Gbps}

@@ -4,5 +4,6 @@
 name: "NVIDIA DGX H100: 8 GPUs, 450 GB/s NVLink, 8 x 400G"
 node:
   gpus: 8
+  gpu: h100
   scale_up: {type: switch, bandwidth: 450GB/s}
   nics: {bandwidth: 400Gbps}

@@ -4,5 +4,6 @@
 name: "NVIDIA GB200 NVL72: 72 GPUs, 900 GB/s NVLink, 400G each"
 node:
   gpus: 72
+  gpu: gb200
   scale_up: {type: switch, bandwidth: 900GB/s}
   nics: {bandwidth: 400Gbps}

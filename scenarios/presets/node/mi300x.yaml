@@ -4,5 +4,6 @@
 name: "AMD MI300X server: 8 GPUs in a mesh, 48 GB/s usable per pair, 8 x 400G"
 node:
   gpus: 8
+  gpu: mi300x
   scale_up: {type: mesh, bandwidth: 64GB/s, efficiency: 75%}
   nics: {bandwidth: 400Gbps}

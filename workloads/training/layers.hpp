@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "workloads/training/spec.hpp"
+
+namespace fabricsim {
+
+/// Compute, by the kind of traffic that can run beside it.
+struct Work {
+  Duration matmuls;
+  Duration attention;
+  Duration rest;
+
+  [[nodiscard]] Duration total() const { return matmuls + attention + rest; }
+  friend Work operator+(const Work& a, const Work& b) {
+    return {a.matmuls + b.matmuls, a.attention + b.attention, a.rest + b.rest};
+  }
+  friend Work operator*(double times, const Work& work) {
+    return {times * work.matmuls, times * work.attention, times * work.rest};
+  }
+};
+
+/// What one microbatch costs one GPU in one part of the model.
+struct BlockTimes {
+  Work forward;
+  Work inputs;       ///< Their gradients, with whatever is recomputed for them
+  Duration weights;  ///< Their gradients
+
+  [[nodiscard]] Duration total() const { return forward.total() + inputs.total() + weights; }
+};
+
+/// A step's compute. With `gpu_flops`, it is all in the layers.
+struct StepTimes {
+  BlockTimes layer;
+  BlockTimes head;     ///< The logits and the loss
+  Duration optimizer;  ///< Of the mean GPU
+  Duration serial;     ///< What `serial_fraction` takes out of the others
+  Duration compute;    ///< Of the mean GPU over the step, with the optimizer
+};
+
+/// The spec's layout must fit.
+[[nodiscard]] StepTimes time_kernels(const TrainingSpec& spec);
+
+/// The layers of each chunk, in the model's order. Where they do not divide evenly the two ends,
+/// which also hold the embeddings, get fewer first.
+[[nodiscard]] std::vector<std::uint32_t> layers_by_position(const TrainingSpec& spec);
+
+/// Forward and backward over the whole batch, with causal attention and no recomputation.
+[[nodiscard]] double model_flops(const TrainingSpec& spec);
+
+/// One GPU's parameters of one layer.
+struct LocalParameters {
+  double dense = 0;
+  double experts = 0;
+};
+[[nodiscard]] LocalParameters layer_parameters(const TrainingSpec& spec);
+
+/// Of those, the number that the GPU keeps when they are sharded over all that hold them.
+[[nodiscard]] inline double own_shard(const TrainingSpec& spec, LocalParameters held) {
+  return (held.dense + held.experts * spec.ep()) / spec.dp() / spec.cp();
+}
+
+}  // namespace fabricsim
