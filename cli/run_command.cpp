@@ -111,7 +111,8 @@ void add_run_command(Command& program) {
   std::vector<std::string> engine_names;
   for (const Engine& engine : engines()) engine_names.emplace_back(engine.name);
   run.choice("--engine", arguments.engine, engine_names,
-             "stock is SimGrid's own solver: slow, and the reference for fast");
+             "packet simulates queues, PFC and congestion control; stock is SimGrid's own solver, "
+             "the reference for fast");
   run.option("--jobs,-j", arguments.jobs, 1, 4096,
              "Runs at once, as memory allows; by default one per core");
   run.option("--out", arguments.out, "Store each finished run in this folder, and resume from it");

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@
 
 namespace fabricsim {
 
+enum class Routing : std::uint8_t;
+struct Damage;
+struct TransportSpec;
 struct Wiring;
 
 enum class ScaleUp : std::uint8_t { none, switched, mesh };
@@ -55,6 +59,14 @@ class Fabric {
 
   /// Every device and cable. Takes time and memory in proportion to the links.
   [[nodiscard]] virtual Wiring wiring() const = 0;
+
+  // What an engine of packets needs besides.
+  [[nodiscard]] virtual std::string_view type_name() const = 0;
+  [[nodiscard]] virtual const TransportSpec* transport() const = 0;  ///< Null if it has none
+  [[nodiscard]] virtual Routing routing() const = 0;
+  /// Whether spraying takes no notice of how fast each path is.
+  [[nodiscard]] virtual bool sprays_evenly() const { return false; }
+  [[nodiscard]] virtual std::span<const Damage> damages() const = 0;
 
   /// A routing that this fabric accepts and under which it has a Symmetry while healthy, so that
   /// an all-to-all folds; nothing if there is none.

@@ -6,10 +6,6 @@
 namespace fabricsim {
 namespace {
 
-bool in_force(const Damage& damage, Duration date) {
-  return damage.at <= date && (!damage.until || date < *damage.until);
-}
-
 /// The strands of one duplex that failures touch.
 struct HurtStrands {
   Cable trunk;
@@ -57,7 +53,7 @@ std::vector<LinkId> Health::move_to(Duration date) {
   std::map<DuplexId, HurtStrands> hurt;
   gpu_down_.assign(gpu_down_.size(), false);
   for (const Damage& damage : damages_) {
-    const double share = in_force(damage, date) ? damage.left : 1;
+    const double share = damage.in_force(date) ? damage.left : 1;
     for (const Cable& cable : damage.parts.cables) hurt[cable.duplex].hurt(cable, share);
     if (share > 0) continue;
     for (const GpuId gpu : damage.parts.gpus) gpu_down_[gpu] = true;

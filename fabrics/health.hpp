@@ -20,6 +20,10 @@ struct Damage {
   Duration at;
   std::optional<Duration> until;
   double left = 0;  ///< The share of each cable's rate
+
+  [[nodiscard]] bool in_force(Duration date) const {
+    return at <= date && (!until || date < *until);
+  }
 };
 
 /// The share of its rate that each link has at one date. Where failures overlap, the worst counts.

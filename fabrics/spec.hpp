@@ -12,6 +12,7 @@
 
 #include "core/units.hpp"
 #include "fabrics/fabric.hpp"
+#include "fabrics/transport_spec.hpp"
 
 namespace fabricsim {
 
@@ -123,6 +124,7 @@ struct FabricSpec {
   LinkSpec link;
   std::optional<Routing> routing;  ///< The type's own default if unset
   std::uint32_t connections = 1;   ///< That share each message, each with its own hash
+  std::optional<TransportSpec> transport;
   Prices prices;
   Building building;
   std::vector<Failure> failures;
@@ -144,8 +146,9 @@ struct FabricSpec {
     return count * (sized_in_gpus ? node.gpus : 1);
   }
 
-  /// `stated` with the fit for its tier, if there is one.
+  /// `stated` less the transport's headers; or with the fit for its tier, which has paid for them.
   [[nodiscard]] LinkSpec fitted(std::string_view tier, LinkSpec stated) const {
+    if (transport && is_network_tier(tier)) stated.efficiency *= transport->payload_share();
     for (const TierFit& fit : fits) {
       if (fit.tier != tier) continue;
       stated.latency = fit.latency.value_or(stated.latency);

@@ -27,7 +27,12 @@ class Topology : public Fabric {
   [[nodiscard]] Warnings warnings() const final;
 
   [[nodiscard]] const FabricSpec& spec() const { return spec_; }
-  [[nodiscard]] std::span<const Damage> damages() const { return damages_; }
+  [[nodiscard]] std::string_view type_name() const final { return spec_.type->name; }
+  [[nodiscard]] const TransportSpec* transport() const final {
+    return spec_.transport ? &*spec_.transport : nullptr;
+  }
+  [[nodiscard]] Routing routing() const final { return spec_.chosen_routing(); }
+  [[nodiscard]] std::span<const Damage> damages() const final { return damages_; }
   [[nodiscard]] Inventory inventory() const;
 
   /// The usable rate of a healthy link or trunk.

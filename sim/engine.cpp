@@ -8,7 +8,7 @@
 namespace fabricsim {
 
 std::span<const Engine> engines() {
-  static const std::array all = {Engine::fast, Engine::stock};
+  static const std::array all = {Engine::fast, Engine::stock, Engine::packet};
   return all;
 }
 

@@ -26,6 +26,7 @@ struct Engine {
 
   static const Engine fast;
   static const Engine stock;
+  static const Engine packet;
 };
 
 /// The default comes first.

@@ -16,10 +16,16 @@ static auto fields_of(PhaseTime& phase) { return std::tie(phase.name, phase.time
 static auto fields_of(Traffic& traffic) {
   return std::tie(traffic.tier_bytes, traffic.sent, traffic.received);
 }
+static auto fields_of(TierPackets& tier) {
+  return std::tie(tier.tier, tier.counts, tier.queue, tier.paused_ports);
+}
+static auto fields_of(PacketStats& stats) {
+  return std::tie(stats.sent, stats.received, stats.interval, stats.tiers);
+}
 static auto fields_of(Outcome& outcome) {
   return std::tie(outcome.time, outcome.approximate, outcome.unsteady, outcome.lower_bound,
                   outcome.bottleneck, outcome.link_bytes, outcome.link_busy, outcome.accounts,
-                  outcome.ops, outcome.phases);
+                  outcome.ops, outcome.phases, outcome.packets);
 }
 
 namespace {

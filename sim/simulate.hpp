@@ -9,6 +9,7 @@
 #include "sim/actor.hpp"
 #include "sim/engine.hpp"
 #include "sim/observer.hpp"
+#include "sim/packet_stats.hpp"
 #include "sim/timing_options.hpp"
 #include "sim/workload.hpp"
 
@@ -57,6 +58,7 @@ struct Outcome {
   std::vector<Span> ops;          ///< From an op's first member starting to its last finishing
   /// The named phases of the op that ended last.
   std::vector<PhaseTime> phases;
+  PacketStats packets;
 };
 
 /// The size of a run, from a sample of its listed ops.

@@ -37,6 +37,9 @@ struct Pattern {
   bool ends_together = true;
 };
 
+/// Ethernet has eight priorities.
+inline constexpr std::uint32_t highest_priority = 7;
+
 /// Compute, a collective or a transfer, over one group of ranks.
 struct Op {
   static constexpr std::uint32_t no_pattern = std::numeric_limits<std::uint32_t>::max();
@@ -52,6 +55,7 @@ struct Op {
   std::vector<std::uint32_t> after;
   /// Indices of ops that each member must itself have finished first, if it takes part in them.
   std::vector<std::uint32_t> after_local;
+  std::uint8_t priority = 0;  ///< The packet engine serves a higher one first
 };
 
 /// Everything that one run sends. Ops with nothing to wait for start at time zero.

@@ -36,7 +36,8 @@ Outcome WorkloadRun::run(Shortcuts& shortcuts) {
 
 BoundOp WorkloadRun::bind(std::uint32_t op) const {
   const Op& given = workload_.ops[op];
-  return {op, given.account, &workload_.patterns[given.pattern], workload_.groups[given.group]};
+  return {op, given.account, &workload_.patterns[given.pattern], workload_.groups[given.group],
+          given.priority};
 }
 
 const std::vector<Stage>& WorkloadRun::stages_of(std::uint32_t op) const {

@@ -1,5 +1,6 @@
 #include "workloads/job.hpp"
 
+#include "workloads/flows/plan.hpp"
 #include "workloads/ops/plan.hpp"
 #include "workloads/training/plan.hpp"
 

@@ -59,6 +59,8 @@ class NodeFabric final : public Topology {
     return make_node_router(*this, nodes_, *network_, options);
   }
 
+  [[nodiscard]] bool sprays_evenly() const override { return access_.evenly; }
+
   [[nodiscard]] std::optional<std::string_view> folding_routing() const override {
     if (!access_.folding_routing) return std::nullopt;
     return name_of(*access_.folding_routing);

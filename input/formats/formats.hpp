@@ -8,6 +8,7 @@
 #include "collectives/listed_schedule.hpp"
 #include "collectives/request.hpp"
 #include "input/section.hpp"
+#include "workloads/flows/spec.hpp"
 #include "workloads/profile.hpp"
 
 // The files that a scenario names.
@@ -16,6 +17,9 @@ namespace fabricsim {
 /// Reads a square table of sizes, one row per sender, from CSV as spreadsheets save it, with or
 /// without labels. `name` stands for the file in messages. Throws InputError.
 [[nodiscard]] ByteMatrix parse_matrix(std::string_view csv, const std::string& name);
+
+/// Reads a table with a row for each flow, under a line that names the columns. Throws InputError.
+[[nodiscard]] FlowsSpec parse_flows(std::string_view csv, const std::string& name);
 
 /// Reads the file that the scenario's `profile` names, if any, and adds its link costs to `fabric`.
 [[nodiscard]] Profile read_profile(const Section& root, FabricSpec& fabric);

@@ -35,6 +35,8 @@ const Keys<FabricSpec>& common_fabric_keys() {
       {"link", &FabricSpec::link, takes::section(link_keys()), "Each link"},
       {"routing", &FabricSpec::routing, takes::one_of<Routing>(routing_names),
        "How a message picks its path"},
+      {"transport", &FabricSpec::transport, transport_section(),
+       "The protocol of the network: for the packet engine, and for the headers that it costs"},
       {"prices", &FabricSpec::prices, prices_section(), "At 400 Gb/s; scaled by rate"},
       {"building", &FabricSpec::building, building_section(),
        "Limits that the design is checked against"},
@@ -124,6 +126,11 @@ FabricSpec read_fabric(const Section& root) {
   FabricSpec spec{.type = reader.type, .design = reader.design};
   common_fabric_keys().read_into(spec, fabric);
   if (spec.routing && is_left_behind(*spec.routing, fabric, *spec.type)) spec.routing.reset();
+  if (!spec.routing && spec.transport && spec.transport->type == TransportType::uec &&
+      std::ranges::count(spec.type->routings, Routing::ecmp) > 0 &&
+      std::ranges::count(spec.type->routings, Routing::spray) > 0) {
+    spec.routing = Routing::spray;  // As Ultra Ethernet does
+  }
   spec.failures = failure_list().read(root["failures"]);
   if (reader.has_nodes) {
     if (root["node"]["nics"]) spec.node.nic_link = spec.link;  // Unless they say otherwise

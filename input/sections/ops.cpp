@@ -5,6 +5,7 @@
 
 #include "core/parse.hpp"
 #include "input/sections/workload_kinds.hpp"
+#include "sim/workload.hpp"
 
 namespace fabricsim {
 namespace {
@@ -92,6 +93,8 @@ const Keys<OpSpec>& listed_op_keys() {
            "In place of a collective: send size from rank to rank"},
           {"stream", &OpSpec::stream, takes::text(),
            "Each rank runs the ops of one stream in turn"},
+          {"priority", &OpSpec::priority, takes::count(0, highest_priority),
+           "Its traffic class; the packet engine serves a higher one first"},
           {"after", one_or_list(takes::text().form), "Ops that must be wholly over first"},
           {"after_local", one_or_list(takes::text().form),
            "Ops that each rank must itself finish first"},

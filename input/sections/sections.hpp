@@ -17,6 +17,9 @@ namespace fabricsim {
 [[nodiscard]] Keys<LinkSpec> link_keys();
 [[nodiscard]] const Keys<NodeSpec>& node_keys();
 
+/// `fabric.transport`: a type, or a section.
+[[nodiscard]] Takes<TransportSpec> transport_section();
+
 /// With the keys of every type.
 [[nodiscard]] const Form& fabric_form();
 /// Reads `node`, `fabric` and `failures` from a scenario's top level, presets already applied.

@@ -19,10 +19,11 @@ struct WorkloadReader {
 // Each is defined in the file of its kind's name.
 WorkloadReader ops_reader();
 WorkloadReader training_reader();
+WorkloadReader flows_reader();
 
 /// The default kind comes first.
 inline const std::vector<WorkloadReader>& workload_kinds() {
-  static const std::vector<WorkloadReader> kinds{ops_reader(), training_reader()};
+  static const std::vector<WorkloadReader> kinds{ops_reader(), training_reader(), flows_reader()};
   return kinds;
 }
 

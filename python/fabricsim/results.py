@@ -43,6 +43,8 @@ class Run(Record):
     cost_usd: float
     method: str
     limited_by: str
+    flows: list[Record]
+    packets: Record
 
 
 class Fabric(Record):

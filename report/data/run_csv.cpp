@@ -44,7 +44,10 @@ constexpr std::array training_fields = {"training/tokens_per_s", "training/compu
 constexpr std::array reliability_fields = {"reliability/expected_interruptions",
                                            "reliability/chance_of_none", "reliability/goodput"};
 
-/// Those of training and reliability follow the rest, and only in a study that has them.
+constexpr std::array packet_fields = {"packets/sent",  "packets/pauses", "packets/marks",
+                                      "packets/trims", "packets/drops",  "packets/max_queue_bytes"};
+
+/// Those of training, reliability and packets follow the rest, and only in a study that has them.
 std::vector<std::string> fields_of(std::span<const Result> results) {
   std::vector<std::string> fields(csv_fields.begin(), csv_fields.end());
   const auto add_if_any = [&](auto part, const auto& more) {
@@ -53,6 +56,11 @@ std::vector<std::string> fields_of(std::span<const Result> results) {
   };
   add_if_any(&RunTiming::training, training_fields);
   add_if_any(&RunTiming::reliability, reliability_fields);
+  if (std::ranges::any_of(results, [](const Result& result) {
+        return result.timing && !result.timing->packets.empty();
+      })) {
+    fields.insert(fields.end(), packet_fields.begin(), packet_fields.end());
+  }
   return fields;
 }
 

@@ -68,11 +68,7 @@ class TraceWriter {
     const std::vector<Bytes> totals = load.totals();
     if (std::ranges::max(totals) == Bytes()) return;
     const auto sample = [&](Duration date, double gigabytes_per_s) {
-      add({{"ph", "C"},
-           {"name", tier + " load"},
-           {"pid", overview_process},
-           {"ts", trace_us(whole_ns(date))},
-           {"args", {{"GB/s", gigabytes_per_s}}}});
+      add_sample(tier + " load", "GB/s", date, gigabytes_per_s);
     };
     Duration date;
     for (std::size_t bin = 0; bin < totals.size() && date < end; ++bin) {
@@ -83,6 +79,16 @@ class TraceWriter {
     sample(date, 0);
   }
 
+  void add_queues(const TierPackets& tier, Duration interval, Duration end) {
+    for (std::size_t index = 0; index <= tier.queue.size(); ++index) {
+      const bool over = index == tier.queue.size();
+      const Duration date = over ? end : interval * static_cast<double>(index);
+      add_sample(tier.tier + " deepest queue", "bytes", date, over ? 0 : tier.queue[index].count());
+      if (tier.counts.pauses == 0) continue;
+      add_sample(tier.tier + " paused", "ports", date, over ? 0 : tier.paused_ports[index]);
+    }
+  }
+
   [[nodiscard]] std::string finish(const Json& about) const {
     return fmt::format(
         "{{\"displayTimeUnit\":\"ns\",\n\"otherData\":{},\n\"traceEvents\":[\n{}\n]}}\n",
@@ -90,6 +96,14 @@ class TraceWriter {
   }
 
  private:
+  void add_sample(const std::string& counter, const char* unit, Duration date, double value) {
+    add({{"ph", "C"},
+         {"name", counter},
+         {"pid", overview_process},
+         {"ts", trace_us(whole_ns(date))},
+         {"args", {{unit, value}}}});
+  }
+
   std::uint32_t add_thread(std::uint32_t process, const std::string& name) {
     add({{"ph", "M"},
          {"name", "thread_name"},
@@ -168,6 +182,9 @@ std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric, cons
   writer.add_process(overview_process, "run", "ops", std::move(overview));
   for (std::size_t tier = 0; tier < recorded.loads().size(); ++tier) {
     writer.add_counter(fabric.tier_names()[tier], recorded.loads()[tier], outcome.time);
+  }
+  for (const TierPackets& tier : outcome.packets.tiers) {
+    writer.add_queues(tier, outcome.packets.interval, outcome.time);
   }
   for (auto& [rank, slices] : message_slices(recorded, job)) {
     writer.add_process(first_rank_process + rank, fmt::format("rank {}", rank), "sends",

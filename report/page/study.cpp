@@ -132,6 +132,7 @@ Json run_page_data(const Result& result, const AgainstBaseline& compared) {
     run["opCount"] = run["ops"].size();
     run["ops"].erase(run["ops"].begin() + most_ops_listed, run["ops"].end());
   }
+  if (run.contains("flows") && run["flows"].size() > most_ops_listed) run.erase("flows");
   round_numbers(run);
   return run;
 }

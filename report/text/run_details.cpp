@@ -72,6 +72,31 @@ Table tier_table(const std::vector<TierLoad>& tiers) {
   return table;
 }
 
+Table packet_table(const PacketStats& packets) {
+  Table table = table_of({{"ports sending on"}},
+                         {"deepest queue", "pauses", "time paused", "marks", "trims", "drops"});
+  for (const auto& [tier, counts, queue, paused_ports] : packets.tiers) {
+    table.add_row({tier, to_text(counts.max_queue), grouped(counts.pauses), to_text(counts.paused),
+                   grouped(counts.marks), grouped(counts.trims), grouped(counts.drops)});
+  }
+  return table;
+}
+
+/// Of many flows, the last few are given too, since a victim is usually listed last.
+Table flow_table(const std::vector<FlowTime>& flows) {
+  constexpr std::size_t at_each_end = 10;
+  Table table = table_of({{"flow"}}, {"start", "end", "time"});
+  for (std::size_t row = 0; row < flows.size(); ++row) {
+    const auto& [start, end] = flows[row];
+    if (row < at_each_end || row + at_each_end >= flows.size()) {
+      table.add_row({grouped(row), to_text(start), to_text(end), to_text(end - start)});
+    } else if (row == at_each_end) {
+      table.add_row({counted(flows.size() - 2 * at_each_end, "more flow") + " in --format json"});
+    }
+  }
+  return table;
+}
+
 Table phase_table(const std::vector<NamedTime>& phases) {
   Table table = table_of({{"phase"}}, {"time"});
   for (const NamedTime& phase : phases) table.add_row({phase.name, to_text(phase.time)});
@@ -125,6 +150,11 @@ std::string run_details(const Result& result) {
   }
   if (timing.reliability) text += "\n" + reliability_text(*timing.reliability);
   if (!timing.hottest_links.empty()) text += "\n" + tier_table(timing.tiers).text();
+  if (!timing.packets.empty()) {
+    text += fmt::format("\n{} data packets sent\n\n{}", grouped(timing.packets.sent),
+                        packet_table(timing.packets).text());
+  }
+  if (!timing.flows.empty()) text += "\n" + flow_table(timing.flows).text();
   if (!timing.phases.empty()) text += "\n" + phase_table(timing.phases).text();
   if (!timing.ops.empty()) text += "\n" + op_table(timing.ops).text();
   if (!result.candidates.empty()) text += "\n" + candidate_table(result.candidates).text();

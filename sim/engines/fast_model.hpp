@@ -14,7 +14,7 @@ namespace fabricsim {
 
 /// The `fast` engine's SimGrid model. It adds up the time that SimGrid says has passed, since the
 /// process's one clock goes on from run to run and loses precision as it grows.
-class FastModel final : public FlowModel, private EventSource {
+class FastModel final : public FlowModel, public EventSource {
  public:
   /// When completions may be rounded to a grid of dates, so that one solve serves many.
   struct Batching {
@@ -36,6 +36,9 @@ class FastModel final : public FlowModel, private EventSource {
   Bytes cancel(FlowId flow) override;
   void set_rate(LinkId link, Bandwidth rate) override;
   void launch_together(const Action& launch_all) override;
+
+  std::optional<Duration> time_to_next_event() override;
+  void advance(Duration passed) override;
 
   /// Calls `action` once everything else that is due now has happened.
   void call_when_quiet(Action action);
@@ -64,9 +67,6 @@ class FastModel final : public FlowModel, private EventSource {
    private:
     std::uint32_t id_and_kind_;  ///< Packed, since the queue moves each event several times
   };
-
-  std::optional<Duration> time_to_next_event() override;
-  void advance(Duration passed) override;
 
   void handle_due_events();
   void take(const Event& event);

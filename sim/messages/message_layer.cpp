@@ -19,6 +19,7 @@ MessageLayer::MessageLayer(const Simulation& simulation, MessageRouter& paths, F
       flows_(flows),
       counters_(counters),
       change_dates_(paths.router().change_dates()),
+      has_packets_(flows.has_packets()),
       reports_flows_(observer_ != nullptr && observer_->wants_flows()),
       ties_matter_(paths.router().adaptive() || model_.sync == Sync::receipt),
       may_be_unsteady_(paths.router().adaptive() || has_changes() || model_.reduce_rate),
@@ -41,8 +42,7 @@ void MessageLayer::send(DeliveryListener& sender, const UnicastMessage& message,
   counters_.book_rank(op.account, op.members[message.from], copies * message.size, Bytes());
   counters_.book_rank(op.account, op.members[message.to], Bytes(), copies * message.size);
   const InFlightId id = in_flight_.add({message, &sender, copies});
-  if (model_.sync == Sync::receipt && !connections_.claim(sender.op(), message, {id, flows_.now()}))
-    return;
+  if (takes_turns(op, message) && !connections_.claim(op, message, {id, flows_.now()})) return;
   start_first_leg(id, Duration());
 }
 
@@ -87,6 +87,7 @@ void MessageLayer::start_leg(InFlightId id, Bytes payload, Duration wait_added) 
   const std::uint32_t leg = std::min<std::uint32_t>(in_flight.leg, last_leg);
   in_flight.more_legs = leg < last_leg;
   const double efficiency = paths_.cost(op, in_flight.message).efficiency;
+  if (has_packets_) flows_.introduce(op, in_flight.message);
   for (const Route::Flow& flow : route->flows) {
     if (flow.leg != leg) continue;
     const auto links = route->links_of(flow);
@@ -186,7 +187,7 @@ void MessageLayer::finish_leg(InFlightId id) {
     return;
   }
 
-  if (model_.sync == Sync::receipt) {
+  if (takes_turns(in_flight.sender->op(), in_flight.message)) {
     if (const auto next = connections_.release(in_flight.sender->op(), in_flight.message)) {
       start_first_leg(next->in_flight, flows_.now() - next->sent);
     }
@@ -208,7 +209,7 @@ bool MessageLayer::is_unsteady() const {
 void MessageLayer::count_done(double messages) {
   constexpr double messages_between_reports = 20'000;
   messages_done_ += messages;
-  if (observer_ == nullptr || messages_done_ < next_report_) return;
+  if (observer_ == nullptr || messages_done_ < next_report_ || has_packets_) return;
   next_report_ = messages_done_ + messages_between_reports;
   observer_->progress(messages_done_ / std::max(messages_done_, expected_messages_));
 }

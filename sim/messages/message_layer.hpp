@@ -81,6 +81,9 @@ class MessageLayer final : public Transport, private FlowListener {
 
   void fetch(std::span<const InFlightId> ids);
 
+  [[nodiscard]] bool takes_turns(const BoundOp& op, const UnicastMessage& message) const {
+    return model_.sync == Sync::receipt && (!has_packets_ || paths_.within_node(op, message));
+  }
   void start_leg(InFlightId id, Bytes payload, Duration wait_added);
   void start_first_leg(InFlightId id, Duration waited);
   void launch(InFlightId id, Duration wait, Bytes payload, double efficiency,
@@ -105,6 +108,7 @@ class MessageLayer final : public Transport, private FlowListener {
 
   std::vector<Duration> change_dates_;
   std::size_t changes_applied_ = 0;
+  bool has_packets_;
   bool reports_flows_;
   /// Whether the order of deliveries at one instant can change a path, or a connection's queue.
   bool ties_matter_;

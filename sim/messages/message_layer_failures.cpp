@@ -31,11 +31,7 @@ void MessageLayer::apply_change() {
   std::vector<std::pair<FlowState, Bytes>> stopped;
   for (std::uint32_t id = 0; id < flow_states_.extent(); ++id) {
     FlowState& state = flow_states_[id];
-    const bool affected =
-        state.flow && std::ranges::any_of(state.links, [&](const LinkShare& share) {
-          return std::ranges::binary_search(changed, share.link);
-        });
-    if (!affected) continue;
+    if (!state.flow || !flows_.must_stop(state.links, changed)) continue;
     const Bytes left = flows_.cancel(*state.flow) * state.efficiency;
     stopped.emplace_back(state, left);
     state.payload -= left;
@@ -55,12 +51,13 @@ void MessageLayer::apply_change() {
 
 void MessageLayer::resume(const FlowState& state, Bytes payload_left) {
   const Duration now = flows_.now();
+  const InFlightMessage& in_flight = in_flight_[state.in_flight];
   if (is_up(state.links)) {
+    flows_.introduce(in_flight.sender->op(), in_flight.message);
     launch(state.in_flight, std::max(Duration(), state.draining - now), payload_left,
            state.efficiency, state.links);
     return;
   }
-  const InFlightMessage& in_flight = in_flight_[state.in_flight];
   counters_.book_flow(in_flight.sender->op().account, state.links, -1 * payload_left);
   stalls_.push_back({state.in_flight, payload_left, now + model_.reroute_delay, state.links});
 }

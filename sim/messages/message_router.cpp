@@ -5,13 +5,15 @@
 namespace fabricsim {
 
 MessageRouter::MessageRouter(const Fabric& fabric, std::span<const GpuId> placement,
-                             const TimingOptions& model)
+                             const TimingOptions& model, bool separate_paths)
     : placement_(placement),
       model_(model),
       shape_(fabric.shape()),
       fabric_links_(fabric.link_count()),
-      router_(fabric.make_router(
-          {.seed = model.seed, .serial_relay = model.relay == Relay::serial, .gpus = placement})),
+      router_(fabric.make_router({.seed = model.seed,
+                                  .serial_relay = model.relay == Relay::serial,
+                                  .gpus = placement,
+                                  .separate_paths = separate_paths})),
       flows_on_link_(router_->adaptive() ? fabric_links_ : 0) {}
 
 const Route* MessageRouter::route(const BoundOp& op, const UnicastMessage& message) {

@@ -13,8 +13,9 @@ namespace fabricsim {
 /// Finds the links that a message takes and what it pays on the way.
 class MessageRouter {
  public:
-  /// The fabric and the placement must outlive it.
-  MessageRouter(const Fabric& fabric, std::span<const GpuId> placement, const TimingOptions& model);
+  /// The fabric and the placement must outlive it. See RoutingOptions for `separate_paths`.
+  MessageRouter(const Fabric& fabric, std::span<const GpuId> placement, const TimingOptions& model,
+                bool separate_paths = false);
   explicit MessageRouter(const Simulation& simulation)
       : MessageRouter(simulation.fabric, simulation.placement, simulation.model) {}
 

@@ -54,6 +54,21 @@ void TrafficCounters::note_rate(LinkId link, Bandwidth rate) {
   best_rates_[link] = std::max(best_rates_[link], rate);
 }
 
+void TrafficCounters::share_out(std::span<const Bytes> weights) {
+  add_postings();
+  std::vector<Bytes> booked(unseen_.size());
+  std::vector<Bytes> weighed(unseen_.size());
+  for (LinkId link = 0; link < weights.size(); ++link) {
+    if (weights[link] > Bytes()) booked[tiers_[link]] += link_bytes_[link];
+    weighed[tiers_[link]] += weights[link];
+  }
+  for (LinkId link = 0; link < weights.size(); ++link) {
+    if (weights[link] == Bytes()) continue;
+    const Bytes share = booked[tiers_[link]] * (weights[link] / weighed[tiers_[link]]);
+    link_bytes_[link] = share < Bytes(1e-3) ? Bytes() : share;
+  }
+}
+
 std::vector<Bytes> TrafficCounters::take_unseen() {
   return std::exchange(unseen_, std::vector<Bytes>(unseen_.size()));
 }

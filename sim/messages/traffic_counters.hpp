@@ -21,6 +21,8 @@ class TrafficCounters {
   void book_unseen(std::uint32_t account, LinkId link, Bytes size);
   void book_rank(std::uint32_t account, JobRank rank, Bytes sent, Bytes received);
   void note_rate(LinkId link, Bandwidth rate);
+  /// Shares the bytes of the links that have a weight among those of each tier, by their weights.
+  void share_out(std::span<const Bytes> weights);
 
   /// By tier, the bytes booked since the last call that no simulated flow carries.
   std::vector<Bytes> take_unseen();

@@ -27,6 +27,7 @@ struct BoundOp {
   std::uint32_t account = 0;
   const Pattern* pattern = nullptr;
   std::span<const JobRank> members;  ///< By Rank
+  std::uint8_t priority = 0;
 
   [[nodiscard]] const Schedule& schedule() const { return *pattern->schedule; }
 };

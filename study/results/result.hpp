@@ -13,6 +13,7 @@
 #include "core/errors.hpp"
 #include "core/units.hpp"
 #include "core/warnings.hpp"
+#include "sim/packet_stats.hpp"
 #include "sim/timing_options.hpp"
 #include "study/param.hpp"
 #include "workloads/reliability.hpp"
@@ -77,6 +78,11 @@ struct OpTime {
   Duration end;
 };
 
+struct FlowTime {
+  Duration start;
+  Duration end;
+};
+
 /// The busiest rank's bytes over the mean.
 struct Imbalance {
   double sent = 1;
@@ -123,6 +129,8 @@ struct RunTiming {
   std::vector<std::string> unfitted;
   std::vector<NamedTime> phases;  ///< Empty unless there are several
   std::vector<OpTime> ops;        ///< The same
+  std::vector<FlowTime> flows;    ///< The first rows of `workload.flows`
+  PacketStats packets;
   std::optional<Imbalance> imbalance;
   std::optional<TrainingResult> training;
   std::optional<Reliability> reliability;

@@ -71,6 +71,8 @@ class JsonPlace {
     at("unfitted").carry(timing.unfitted);
     carry_if_any("phases", timing.phases);
     carry_if_any("ops", timing.ops);
+    carry_if_any("flows", timing.flows);
+    carry_if_any("packets", timing.packets);
     carry_if_any("training", timing.training);
     carry_if_any("reliability", timing.reliability);
     carry_if_any("imbalance", timing.imbalance);
@@ -143,6 +145,33 @@ class JsonPlace {
     at("start_s").carry(op.start);
     at("end_s").carry(op.end);
     derive("time_s", (op.end - op.start).seconds());
+  }
+
+  void carry(FlowTime& flow) const {
+    at("start_s").carry(flow.start);
+    at("end_s").carry(flow.end);
+  }
+
+  void carry(PacketStats& packets) const {
+    at("sent").carry_whole(packets.sent);
+    PortCounts total = packets.total();
+    carry(total);
+    at("interval_s").carry(packets.interval);
+    for (TierPackets& tier : at("tiers").keyed(packets.tiers, &TierPackets::tier)) {
+      const JsonPlace place = at("tiers").at(tier.tier);
+      place.carry(tier.counts);
+      place.at("queue_bytes").carry(tier.queue);
+      place.at("paused_ports").carry(tier.paused_ports);
+    }
+  }
+
+  void carry(PortCounts& counts) const {
+    at("pauses").carry_whole(counts.pauses);
+    at("marks").carry_whole(counts.marks);
+    at("trims").carry_whole(counts.trims);
+    at("drops").carry_whole(counts.drops);
+    at("max_queue_bytes").carry_whole(counts.max_queue);
+    at("paused_s").carry(counts.paused);
   }
 
   void carry(Imbalance& imbalance) const {

@@ -58,6 +58,7 @@ RunTiming timing_of(const Job& job, const Simulation& simulation, const Outcome&
                    .lower_bound = outcome.lower_bound,
                    .hottest_links = hottest_links(simulation.fabric, outcome),
                    .tiers = tier_loads(simulation.fabric, outcome)};
+  timing.packets = outcome.packets;
   timing.time_range = time_range_of(job, outcome);
   std::visit([&](const auto& plan) { add_summary(timing, plan, simulation, outcome); }, job.plan);
   return timing;

@@ -15,6 +15,9 @@ namespace fabricsim {
 /// Sets `limited_by`, `ops`, `phases` and `imbalance`.
 void add_summary(RunTiming& timing, const OpsPlan& plan, const Simulation& simulation,
                  const Outcome& outcome);
+/// Sets `limited_by` and `flows`.
+void add_summary(RunTiming& timing, const FlowsPlan& plan, const Simulation& simulation,
+                 const Outcome& outcome);
 /// Sets `training`, `limited_by` and `approximate`.
 void add_summary(RunTiming& timing, const StepPlan& plan, const Simulation& simulation,
                  const Outcome& outcome);

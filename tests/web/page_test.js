@@ -92,6 +92,16 @@ async function findsAndPlots() {
   assert.match(await textOf("#scenario"), /"fabric.oversubscription": 3/);
 }
 
+async function plotsQueuesAndPauses() {
+  const printed = succeed("run", "kv-cache-priority", "--engine", "packet", "--format", "json",
+    "--set", "variants=null", "--report", "packets.html");
+  await browser.open(path.join(scratch, "packets.html"));
+  const {tiers} = JSON.parse(printed).runs[0].packets;
+  assertNear(Math.max(...(await plotted("queues")).host), tiers.host.max_queue_bytes);
+  assertNear(Math.max(...(await plotted("pauses")).host), Math.max(...tiers.host.paused_ports));
+  assert.match(await textOf("#packet-counts"), /leaf_spine/);
+}
+
 async function selectsRuns() {
   await browser.enter('#selection [name="variant"]', "thin");
   assert.match(await textOf("#run"), /leaf_spine links/);
@@ -545,6 +555,7 @@ test("a report", async (suite) => {
     "saves plots and drawings": savesImages,
     "steps through a schedule": stepsThroughSchedules,
     "breaks a training step down": showsTraining,
+    "plots the queues and pauses of packets": plotsQueuesAndPauses,
     "puts measurements over predictions": showsMeasurements,
     "names missing points and runs that did not finish": namesWhatIsMissing,
     "keeps markup in names as text": keepsTextAsText,

@@ -60,7 +60,10 @@ class OpsLayout {
     firsts_.push_back(static_cast<std::uint32_t>(workload_.ops.size()));
     std::uint32_t steps = 0;
     for (std::size_t part = 0; part < groups.size(); ++part) {
-      Op op{.group = groups[part], .stream = stream, .compute = listed.compute};
+      Op op{.group = groups[part],
+            .stream = stream,
+            .compute = listed.compute,
+            .priority = static_cast<std::uint8_t>(listed.priority)};
       if (!plans.empty()) {
         op.pattern = pattern_of(*plans[part], groups[part]);
         steps = std::max(steps, plans[part]->steps);

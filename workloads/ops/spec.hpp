@@ -54,6 +54,7 @@ struct OpSpec {
   std::string stream;                ///< Empty: none
   std::vector<std::uint32_t> after;  ///< Indices into OpsSpec::ops
   std::vector<std::uint32_t> after_local;
+  std::uint32_t priority = 0;
 };
 
 /// What it takes to explain the outcome of a list of ops.

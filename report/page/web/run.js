@@ -98,8 +98,9 @@ function loadsView(study) {
     figureOfRun("links", study, ifLoaded, plotHottestLinks)];
 }
 
-/** The run's named ops or else its phases, each as {name, start_s, end_s}. */
+/** The run's listed flows, its named ops or else its phases, each as {name, start_s, end_s}. */
 function spansOf(run) {
+  if (run.flows) return run.flows.map((flow, row) => ({name: `flow ${row}`, ...flow}));
   let clock = 0;
   return run.ops || (run.phases || []).map((phase) =>
     ({name: phase.name, start_s: clock, end_s: clock += phase.time_s}));
@@ -107,10 +108,10 @@ function spansOf(run) {
 
 function timelineView(study) {
   const ifSeveral = (run) => spansOf(run).length > 1 && spansOf(run);
-  return figureOfRun("timeline", study, ifSeveral, (figure, spans, {ops, opCount}) => {
+  return figureOfRun("timeline", study, ifSeveral, (figure, spans, {ops, opCount, flows}) => {
     figure.body.style.height = `${70 + (spans.length > 12 ? 18 : 32) * spans.length}px`;
     const cut = opCount && `The first ${spans.length} of ${opCount} ops; --format json has all.`;
-    figure.describe(ops ? "Ops over time" : "Phases over time", cut, [study.selected]);
+    figure.describe(`${flows ? "Flows" : ops ? "Ops" : "Phases"} over time`, cut, [study.selected]);
     figure.plot("bar", {labels: spans.map(({name}) => name), datasets: [{
       data: spans.map((span) => [span.start_s, span.end_s]),
       backgroundColor: PALETTE[0],

@@ -1,0 +1,32 @@
+#include <algorithm>
+
+#include "input/formats/formats.hpp"
+#include "input/sections/workload_kinds.hpp"
+
+namespace fabricsim {
+namespace {
+
+const Form& flows_form() {
+  static const Form form = placement_keys().form().with(
+      {takes::text().form.named("flows", "A CSV file of messages: src, dst, bytes and start_us")});
+  return form;
+}
+
+WorkloadSpec read_flows_workload(const Section& workload) {
+  for (const std::string& key : workload.keys()) {
+    // A sweep or a variant may put flows in the place of the file's collective.
+    if (std::ranges::count(flows_form().key_names(), key) > 0 ||
+        workload[key].layer() < workload["flows"].layer()) {
+      continue;
+    }
+    workload[key].fail("cannot be given with flows, whose file says all that is sent");
+  }
+  const auto file = workload["flows"].file(64_MiB);
+  return {read_placement(workload), parse_flows(file->text, file->name)};
+}
+
+}  // namespace
+
+WorkloadReader flows_reader() { return {"flows", flows_form(), read_flows_workload}; }
+
+}  // namespace fabricsim

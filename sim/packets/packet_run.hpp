@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/packets/work_meter.hpp"
+
+namespace fabricsim::packets {
+
+/// Runs a simulation on the packet engine. Throws Refusal for a fabric that it cannot carry.
+[[nodiscard]] Outcome run_packets(const Simulation& simulation, WorkLimits limits = {});
+
+}  // namespace fabricsim::packets

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "workloads/job.hpp"
+
+namespace fabricsim {
+
+// As plan_jobs() and check_jobs().
+
+[[nodiscard]] std::vector<Job> plan_kind(const FlowsSpec& spec, const PlacementSpec& placement,
+                                         const Cluster& cluster);
+[[nodiscard]] inline bool uses_auto(const FlowsSpec& /*spec*/) { return false; }
+void check_kind(const FlowsSpec& spec, const PlacementSpec& placement, const Cluster& cluster);
+
+}  // namespace fabricsim
