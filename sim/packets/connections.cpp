@@ -37,16 +37,16 @@ QueuePair& Connections::pair_for(const Owner& owner, const Path& path, PortId fi
     key =
         mix(key, settings_.routes_each_packet() && !map_.is_nic(cable.to) ? cable.to : share.link);
   }
+  // A list of flows may have thousands between the same two ranks at once.
+  constexpr std::size_t most_searched = 64;
+  std::vector<Lease>& leases = leases_[key];
   Lease* idle = nullptr;
-  for (auto [entry, end] = leases_.equal_range(key); entry != end; ++entry) {
-    Lease& lease = entry->second;
+  for (Lease& lease : std::span(leases).last(std::min(leases.size(), most_searched))) {
     if (lease.pair->is_closed()) continue;
     if (lease.op == owner.op) return *lease.pair;
     if (!lease.pair->has_messages()) idle = &lease;
   }
-  if (idle == nullptr) {
-    idle = &leases_.emplace(key, Lease{&connect(owner, path, first, key)})->second;
-  }
+  if (idle == nullptr) idle = &leases.emplace_back(Lease{&connect(owner, path, first, key)});
   idle->op = owner.op;
   return *idle->pair;
 }

@@ -46,7 +46,7 @@ class Connections {
   const PortMap& map_;
   const Settings& settings_;
   PacketNetwork& network_;
-  std::unordered_multimap<std::uint64_t, Lease> leases_;
+  std::unordered_map<std::uint64_t, std::vector<Lease>> leases_;
 };
 
 }  // namespace fabricsim::packets
