@@ -127,8 +127,10 @@ void PacketModel::introduce(const BoundOp& op, const UnicastMessage& message) {
       std::uint64_t{paths_.gpu_of(op, message.from)} << 32 | paths_.gpu_of(op, message.to);
   const auto place =
       std::ranges::lower_bound(priorities_.begin(), priorities_.end() - 1, op.priority);
-  owner_ = {op.index, mix(mix(0, ends), message.lane),
-            static_cast<std::uint8_t>(place - priorities_.begin())};
+  const auto ranks = static_cast<Rank>(op.members.size());
+  next_.distance = (message.to + ranks - message.from) % ranks;
+  next_.owner = {op.index, mix(mix(0, ends), message.lane),
+                 static_cast<std::uint8_t>(place - priorities_.begin())};
 }
 
 FlowId PacketModel::launch(std::uint32_t tag, Duration wait, Bytes size,
@@ -156,24 +158,39 @@ FlowId PacketModel::launch(std::uint32_t tag, Duration wait, Bytes size,
     ++flows_[id].parts_left;
   }
   flows_[id].unposted = size;
-  ++owner_.connection;
+  ++next_.owner.connection;
   // The wait includes the network's latency, which the packets pay as they go.
   call_at(now() + std::max(wait - path.latency, Duration()),
-          [this, id, owner = owner_, path, between = std::move(between)]() mutable {
-            path.links = between;
-            if (!flows_[id].cancelled) post(id, owner, path);
+          [this,
+           posting = Posting{id, next_.owner, next_.distance, path, std::move(between)}]() mutable {
+            if (due_.empty()) call_at(now(), [this] { post_due(); });
+            due_.push_back(std::move(posting));
           });
   return id;
 }
 
+/// Each rank starts with the rank after it, as NCCL does. In the order of the schedule, all would
+/// send to rank 0 first, and an all-to-all would be a series of incasts.
+void PacketModel::post_due() {
+  std::vector<Posting> due = std::exchange(due_, {});
+  std::ranges::stable_sort(
+      due, {}, [](const Posting& each) { return std::pair(each.owner.op, each.distance); });
+  for (Posting& posting : due) {
+    posting.path.links = posting.links;
+    if (!flows_[posting.id].cancelled) post(posting);
+  }
+}
+
 /// A GPU of a graph may spray over several ports, each of which takes its share of the bytes.
-void PacketModel::post(FlowId id, const Connections::Owner& owner, const Connections::Path& path) {
+void PacketModel::post(const Posting& posting) {
+  const FlowId id = posting.id;
+  const Connections::Path& path = posting.path;
   Flow& flow = flows_[id];
   const DeviceId source = map_[map_.port_of(path.links.front().link)].from;
   for (const auto [link, fraction] : path.links) {
     const PortId port = map_.port_of(link);
     if (map_[port].from != source) break;
-    flow.pairs.push_back(&connections_.pair_for(owner, path, port));
+    flow.pairs.push_back(&connections_.pair_for(posting.owner, path, port));
     network_.post(*flow.pairs.back(), id, fraction * flow.unposted);
   }
   flow.unposted = Bytes();

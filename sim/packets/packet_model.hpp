@@ -52,13 +52,22 @@ class PacketModel final : public FlowModel, private FlowListener, private EventS
     std::vector<QueuePair*> pairs;
     bool cancelled = false;
   };
+  /// A flow whose packets have yet to start.
+  struct Posting {
+    FlowId id = 0;
+    Connections::Owner owner;
+    Rank distance = 0;  ///< From its sender on round its op's ranks to its receiver
+    Connections::Path path;
+    std::vector<LinkShare> links;  ///< Of the path
+  };
 
   std::optional<Duration> time_to_next_event() override;
   void advance(Duration passed) override { fluid_.advance(passed); }
   void drained(std::span<std::uint32_t> ids) override;
 
   [[nodiscard]] bool carries_packets(LinkId link) const { return map_.port_of(link) != no_port; }
-  void post(FlowId id, const Connections::Owner& owner, const Connections::Path& path);
+  void post_due();
+  void post(const Posting& posting);
   void rescue(QueuePair& closed);
   void end_parts(std::span<const FlowId> ids);
   void follow_failures();
@@ -79,8 +88,9 @@ class PacketModel final : public FlowModel, private FlowListener, private EventS
 
   std::vector<DeviceId> islands_;  ///< See PortMap::islands(); set at each change
   Pool<Flow> flows_;
-  Connections::Owner owner_;  ///< Of the next flow
-  bool delivering_ = false;   ///< A timer is set to report what the network has delivered
+  Posting next_;  ///< What introduce() has told of the next flow
+  std::vector<Posting> due_;
+  bool delivering_ = false;  ///< A timer is set to report what the network has delivered
   bool stopped_ = false;
 };
 

@@ -50,6 +50,15 @@ TEST_CASE("packets: a long link keeps its rate under every transport") {
   CHECK(scene.run(Engine::packet).time == near(200_us + 10'003 * packet_time(transport)));
 }
 
+TEST_CASE("packets: an all-to-all on one switch is a series of shifts, not of incasts") {
+  Scene scene(carrying(specs::one_switch(64), ultra_ethernet));
+  scene.add(alltoall(64 * 4_KiB));
+  const Outcome outcome = scene.run(Engine::packet);
+  // Each NIC also acknowledges what has arrived.
+  CHECK(outcome.time == near(1_us + 64 * packet_time(ultra_ethernet), 0.02));
+  CHECK(outcome.packets.total().max_queue <= 8_KiB);
+}
+
 TEST_CASE("packets: a window of W takes a round trip for each W") {
   TransportSpec transport = roce_pfc;
   transport.window = {WindowSpec::Kind::fixed, 4_KiB};
