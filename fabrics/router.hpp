@@ -66,6 +66,24 @@ struct Symmetry {
   std::vector<std::uint32_t> link_class;  ///< By LinkId; dense from 0
 };
 
+/// Links of flows that have one latency and carry one share of their messages. A link may appear
+/// several times, and its fractions then add up.
+struct FlowBundle {
+  bool in_node = false;
+  Duration latency;
+  double share = 1;
+  std::span<const LinkShare> links;
+};
+
+class AllPairsVisitor {
+ public:
+  virtual ~AllPairsVisitor() = default;
+
+  virtual void add(const FlowBundle& bundle) = 0;
+  /// That many more GPUs have had all their messages routed. Returns whether to go on.
+  virtual bool after_sources(std::size_t count) = 0;
+};
+
 /// A fabric as one run sees it: computed routes, and link rates that failures change over time.
 /// It starts in the state of time zero.
 class Router {
@@ -77,8 +95,25 @@ class Router {
   [[nodiscard]] virtual bool route(const Connection& connection,
                                    std::span<const std::uint32_t> flows_on_link, Route& route) = 0;
 
+  /// Gives the loads of route() for a message from each of `gpus` to each other, much sooner than
+  /// route() would. False, perhaps midway, if a route is missing or has several legs, or if this
+  /// router has no quicker way.
+  [[nodiscard]] virtual bool route_all_pairs(std::span<const GpuId> /*gpus*/,
+                                             std::uint32_t /*channel*/,
+                                             AllPairsVisitor& /*visitor*/) {
+    return false;
+  }
+
   /// Whether routes depend on the load as well as on the connection.
   [[nodiscard]] virtual bool adaptive() const = 0;
+
+  /// Whether each of the flows that are counted, however they are timed and whichever paths the
+  /// others take, is sure to be given a path of the same rate and latency on which it meets no
+  /// other between switches. False where that is not known.
+  [[nodiscard]] virtual bool has_idle_paths(
+      std::span<const std::uint32_t> /*flows_on_link*/) const {
+    return false;
+  }
 
   /// The usable rate now: finite, and zero when the link is down.
   [[nodiscard]] virtual Bandwidth rate(LinkId link) const = 0;

@@ -66,13 +66,28 @@ class Topology : public Fabric {
   std::optional<Health> at_start_;
 };
 
+/// What ECMP hashes.
+class ConnectionHash {
+ public:
+  explicit ConnectionHash(std::uint64_t seed) : key_(Random(seed, ecmp_stream).bits()) {}
+
+  [[nodiscard]] std::uint64_t operator()(const Connection& connection) const {
+    const std::uint64_t ends = (std::uint64_t{connection.source} << 32) | connection.destination;
+    return mix(mix(key_, ends), connection.channel);
+  }
+
+ private:
+  static constexpr std::uint64_t ecmp_stream = 0x65636d70;
+  std::uint64_t key_;
+};
+
 /// What all routers share: the failures that they follow, and the hash of a connection.
 class HealthRouter : public Router {
  public:
   HealthRouter(const Topology& fabric, std::uint64_t seed, bool adaptive)
       : health_(fabric.damages(), fabric.link_count(), fabric.shape().gpus()),
+        hash_of_(seed),
         topology_(fabric),
-        hash_key_(Random(seed, ecmp_stream).bits()),
         adaptive_(adaptive) {}
 
   [[nodiscard]] bool adaptive() const final { return adaptive_; }
@@ -87,18 +102,11 @@ class HealthRouter : public Router {
     return health_.gpu_live(connection.source) && health_.gpu_live(connection.destination);
   }
 
-  /// What ECMP hashes.
-  [[nodiscard]] std::uint64_t hash_of(const Connection& connection) const {
-    const std::uint64_t ends = (std::uint64_t{connection.source} << 32) | connection.destination;
-    return mix(mix(hash_key_, ends), connection.channel);
-  }
-
   Health health_;
+  ConnectionHash hash_of_;
 
  private:
-  static constexpr std::uint64_t ecmp_stream = 0x65636d70;
   const Topology& topology_;
-  std::uint64_t hash_key_;
   bool adaptive_;
 };
 

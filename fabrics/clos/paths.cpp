@@ -1,4 +1,6 @@
+#include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "fabrics/clos/plan.hpp"
 
@@ -68,6 +70,62 @@ class SinglePaths final : public PathFinder {
     return add_detour(from, to, hash, out);
   }
 
+  /// Stage by stage for all the hashes, so that the processor can work on several at once.
+  void find_paths(SwitchId from, SwitchId to, std::span<const std::uint64_t> hashes,
+                  HashedPaths& found) override {
+    const Journey journey{end_at(from), end_at(to)};
+    const auto& tiers = network_.tiers();
+    Duration latency = 2 * tiers[0].link.latency;
+    if (journey.leaves_pod()) latency += 2 * tiers[1].link.latency;
+    found.clear();
+    std::vector<LinkShare>& links = found.with_latency(latency).links;
+    links.resize((journey.leaves_pod() ? 4 : 2) * hashes.size());
+    reached_.assign(hashes.size(), 0);
+    std::span<LinkShare> rest = links;
+    for (Stage stage = leaf_up; stage != arrived; stage = journey.after(stage)) {
+      if (!follow_hashes_at(stage, journey, hashes, rest))
+        return PathFinder::find_paths(from, to, hashes, found);
+      rest = rest.subspan(hashes.size());
+    }
+  }
+
+  /// An idle path exists if a path drawn at random is in use with a chance below 1.
+  [[nodiscard]] bool has_idle_paths(FlowCounts flows) const override {
+    if (plan_.tiers() < 2) return true;
+    // The largest share of one switch's or pod's uplinks that other flows take, up and down.
+    using Shares = std::array<double, 2>;
+    const auto note = [&](Shares& most, DuplexId first, std::uint32_t uplinks) {
+      Shares counts{};
+      for (DuplexId duplex = first; duplex < first + uplinks; ++duplex) {
+        counts[0] += flows[outward(duplex)];
+        counts[1] += flows[inward(duplex)];
+      }
+      for (const int way : {0, 1}) most[way] = std::max(most[way], (counts[way] - 1) / uplinks);
+    };
+    // Where links are dealt unequally, some are drawn more often by this factor.
+    const auto unevenness = [](std::uint32_t links, std::uint32_t switches) {
+      return links % switches == 0 ? 1 : 1 + 1 / std::floor(1.0 * links / switches);
+    };
+    Shares of_leaves{};
+    Shares of_pods{};
+    double at_spines = 1;
+    double at_cores = 1;
+    for (SwitchId leaf = 0; leaf < plan_.leaf_count(); ++leaf)
+      note(of_leaves, plan_.leaf_cable(leaf, 0).duplex, leaf_uplinks_);
+    for (std::uint32_t pod = 0; pod < plan_.pods.size(); ++pod) {
+      at_spines = std::max(at_spines, unevenness(leaf_uplinks_, plan_.pods[pod].spines));
+      if (plan_.tiers() < 3) continue;
+      const std::uint32_t uplinks = plan_.pod_uplinks(plan_.pods[pod]);
+      note(of_pods, plan_.pod_cable(pod, 0).duplex, uplinks);
+      at_cores = std::max(at_cores, unevenness(uplinks, plan_.cores_per_network));
+    }
+    const double both = at_spines * at_cores;
+    return std::isfinite(both) && of_leaves[0] + at_spines * of_pods[0] +
+                                          both * at_cores * of_pods[1] +
+                                          both * both * of_leaves[1] <
+                                      1;
+  }
+
  private:
   enum Stage : std::uint8_t { leaf_up, spine_up, core_down, spine_down, arrived };
   using Path = std::array<LinkId, arrived>;
@@ -82,7 +140,7 @@ class SinglePaths final : public PathFinder {
   struct Journey {
     Side from;
     Side to;
-    std::uint64_t hash;
+    std::uint64_t hash = 0;
     FlowCounts flows;
 
     [[nodiscard]] bool leaves_pod() const { return from.pod != to.pod; }
@@ -106,6 +164,12 @@ class SinglePaths final : public PathFinder {
   struct Step {
     LinkId link = 0;
     std::uint32_t next = 0;
+  };
+
+  /// The steps that each switch of a stage may take.
+  struct Fans {
+    std::vector<std::uint32_t> firsts = {0};  ///< By switch: indices into `steps`
+    std::vector<Step> steps;
   };
 
   /// The best way on from one switch.
@@ -172,7 +236,45 @@ class SinglePaths final : public PathFinder {
     return health_.live(step.link);
   }
 
-  bool follow_hash(const Journey& journey, Path& path) const {
+  /// Made once for each leaf or pod.
+  const Fans& fans_at(Stage stage, const Journey& journey) {
+    const Side& side = stage <= spine_up ? journey.from : journey.to;
+    const bool of_leaf = stage == leaf_up || stage == spine_down;
+    const auto [entry, is_new] =
+        fans_[stage].try_emplace(of_leaf ? side.leaf_uplinks : side.pod_uplinks);
+    Fans& fans = entry->second;
+    if (!is_new) return fans;
+    const std::uint32_t switches = stage == leaf_up     ? 1
+                                   : stage == core_down ? plan_.cores_per_network
+                                                        : side.pod->spines;
+    for (std::uint32_t at = 0; at < switches; ++at) {
+      const Fan fan = fan_at(stage, at, journey);
+      for (std::uint32_t index = 0; index < fan.count; ++index)
+        fans.steps.push_back(step_over(stage, fan[index], journey));
+      fans.firsts.push_back(static_cast<std::uint32_t>(fans.steps.size()));
+    }
+    return fans;
+  }
+
+  bool follow_hashes_at(Stage stage, Journey journey, std::span<const std::uint64_t> hashes,
+                        std::span<LinkShare> links) {
+    const Fans& fans = fans_at(stage, journey);
+    const bool perfect = health_.perfect();
+    for (std::size_t index = 0; index < hashes.size(); ++index) {
+      const std::uint32_t first = fans.firsts[reached_[index]];
+      const std::uint32_t count = fans.firsts[reached_[index] + 1] - first;
+      if (count == 0) return false;
+      journey.hash = hashes[index];
+      const Step step =
+          fans.steps[count == 1 ? first : first + pick(hash_at(stage, journey), count)];
+      if (!perfect && !health_.live(step.link)) return false;
+      links[index].link = step.link;
+      reached_[index] = step.next;
+    }
+    return true;
+  }
+
+  [[gnu::flatten]] bool follow_hash(const Journey& journey, Path& path) const {
     std::uint32_t at = 0;
     return follow_hash_at<leaf_up>(at, journey, path) &&
            (!journey.leaves_pod() || (follow_hash_at<spine_up>(at, journey, path) &&
@@ -224,6 +326,8 @@ class SinglePaths final : public PathFinder {
   bool shared_hash_;
   std::uint32_t leaf_uplinks_;
   std::uint32_t spine_uplinks_;
+  std::array<std::unordered_map<DuplexId, Fans>, arrived> fans_;  ///< By first uplink
+  std::vector<std::uint32_t> reached_;                            ///< By hash: see Step::next
   std::uint64_t searches_ = 0;
   std::array<std::vector<Choice>, arrived> choices_;
   std::array<std::vector<std::uint32_t>, arrived> orders_;

@@ -109,12 +109,33 @@ class DragonflyPaths final : public PathFinder {
       }
     }
     if (best.empty()) return add_detour(from, to, hash, out);
-    const auto& tiers = network_.tiers();
-    for (const LinkId link : best) {
-      out.add(link,
-              (duplex_of(link) < plan_.local_links() ? tiers.front() : tiers.back()).link.latency);
-    }
+    for (const LinkId link : best) out.add(link, latency_of(link));
     return 1;
+  }
+
+  /// A hash picks a minimal path only by its global link, so each path is found once.
+  void find_paths(SwitchId from, SwitchId to, std::span<const std::uint64_t> hashes,
+                  HashedPaths& found) override {
+    if (routing_ != Routing::minimal) return PathFinder::find_paths(from, to, hashes, found);
+    takers_.resize(plan_.parallel);
+    for (std::vector<std::uint32_t>& takers : takers_) takers.clear();
+    for (std::uint32_t index = 0; index < hashes.size(); ++index) {
+      takers_[pick(mix(hashes[index], 0), plan_.parallel)].push_back(index);
+    }
+    found.clear();
+    for (const std::vector<std::uint32_t>& takers : takers_) {
+      if (takers.empty()) continue;
+      const Path path = minimal(from, to, mix(hashes[takers[0]], 0));
+      Duration latency;
+      for (const LinkId link : path) {
+        if (!health_.live(link)) return PathFinder::find_paths(from, to, hashes, found);
+        latency += latency_of(link);
+      }
+      HashedPaths::Bundle& bundle = found.with_latency(latency);
+      for (const LinkId link : path)
+        bundle.links.push_back({link, static_cast<double>(takers.size())});
+      bundle.members.insert(bundle.members.end(), takers.begin(), takers.end());
+    }
   }
 
  private:
@@ -122,6 +143,11 @@ class DragonflyPaths final : public PathFinder {
   using Path = boost::container::static_vector<LinkId, 5>;
   /// Random paths of each kind to try, while they are dead or, under adaptive routing, in use.
   static constexpr std::uint32_t draws = 4;
+
+  [[nodiscard]] Duration latency_of(LinkId link) const {
+    const auto& tiers = network_.tiers();
+    return (duplex_of(link) < plan_.local_links() ? tiers.front() : tiers.back()).link.latency;
+  }
 
   void cross_group(SwitchId from, SwitchId to, Path& path) const {
     if (from != to) path.push_back(plan_.local_link(from, to));
@@ -156,6 +182,7 @@ class DragonflyPaths final : public PathFinder {
 
   const DragonflyPlan& plan_;
   Routing routing_;
+  std::vector<std::vector<std::uint32_t>> takers_;  ///< By parallel link: indices of hashes
 };
 
 class Dragonfly final : public Network {

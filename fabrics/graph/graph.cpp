@@ -28,7 +28,7 @@ class GraphRouter final : public HealthRouter {
     const GpuId from = connection.source;
     const GpuId to = connection.destination;
     for (std::uint32_t lane = 0; lane < connections_; ++lane) {
-      const std::uint64_t hash = mix(hash_of(connection), lane);
+      const std::uint64_t hash = mix(hash_of_(connection), lane);
       const bool found = routing_ == Routing::spray ? paths_.add_spread(from, to, out)
                          : adaptive() ? paths_.add_least_crowded(from, to, hash, flows, out)
                                       : paths_.add_hashed(from, to, hash, out);

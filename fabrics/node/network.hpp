@@ -107,6 +107,35 @@ class Network {
   std::vector<Tier> tiers_;
 };
 
+/// Many paths between two switches, sorted by latency. It keeps its storage from use to use.
+class HashedPaths {
+ public:
+  struct Bundle {
+    Duration latency;
+    std::vector<LinkShare> links;        ///< Of all its paths; fractions add up
+    std::vector<std::uint32_t> members;  ///< Indices of their hashes, unless it is the only bundle
+  };
+
+  void clear() { used_ = 0; }
+  /// Valid until the next call.
+  Bundle& with_latency(Duration latency) {
+    for (Bundle& bundle : std::span(bundles_).first(used_)) {
+      if (bundle.latency == latency) return bundle;
+    }
+    if (used_ == bundles_.size()) bundles_.emplace_back();
+    Bundle& bundle = bundles_[used_++];
+    bundle.latency = latency;
+    bundle.links.clear();
+    bundle.members.clear();
+    return bundle;
+  }
+  [[nodiscard]] std::span<const Bundle> bundles() const { return {bundles_.data(), used_}; }
+
+ private:
+  std::vector<Bundle> bundles_;
+  std::size_t used_ = 0;
+};
+
 /// One run's way from switch to switch.
 class PathFinder {
  public:
@@ -117,6 +146,13 @@ class PathFinder {
   /// port's rate that a sprayed path can still carry, 1 for any other path, and 0 if there is none.
   virtual double add_path(SwitchId from, SwitchId to, std::uint64_t hash, FlowCounts flows,
                           RouteWriter& out) = 0;
+
+  /// Overwrites `found` with the path of each hash. One must exist, and paths must not adapt.
+  virtual void find_paths(SwitchId from, SwitchId to, std::span<const std::uint64_t> hashes,
+                          HashedPaths& found);
+
+  /// See Router::has_idle_paths(). Nothing has failed.
+  [[nodiscard]] virtual bool has_idle_paths(FlowCounts /*flows*/) const { return false; }
 
  protected:
   /// As add_path(), by any shortest live path, for when failures leave none of the usual ones.
@@ -130,6 +166,7 @@ class PathFinder {
 
  private:
   std::optional<ShortestPaths> detours_;
+  Route scratch_;
 };
 
 /// The fabric of the spec's nodes on a network.

@@ -1,5 +1,4 @@
-
-#include "fabrics/node/network.hpp"
+#include "fabrics/node/all_pairs.hpp"
 
 namespace fabricsim {
 namespace {
@@ -10,6 +9,10 @@ class NodeRouter final : public HealthRouter {
   NodeRouter(const Topology& fabric, const NodeLayout& nodes, const Network& network,
              const RoutingOptions& options)
       : HealthRouter(fabric, options.seed, network.access().adaptive),
+        fabric_(fabric),
+        options_{.seed = options.seed,
+                 .serial_relay = options.serial_relay,
+                 .separate_paths = options.separate_paths},
         nodes_(nodes),
         network_(network),
         access_(network.access()),
@@ -36,7 +39,7 @@ class NodeRouter final : public HealthRouter {
     const bool one_node = ends.from.node == ends.to.node;
     if (one_node && route_inside(ends, connection.reach, out)) return true;
 
-    ends.hash = access_.sprayed ? 0 : hash_of(connection);
+    ends.hash = access_.sprayed ? 0 : hash_of_(connection);
     ends.flows = flows;
     if (connection.nic != any_nic && !one_node &&
         pin(ends, static_cast<std::uint32_t>(connection.nic) % nics_per_node_)) {
@@ -50,6 +53,23 @@ class NodeRouter final : public HealthRouter {
       }
     }
     return route_across(ends, out);
+  }
+
+  bool route_all_pairs(std::span<const GpuId> gpus, std::uint32_t channel,
+                       AllPairsVisitor& visitor) override {
+    // Where the hash picks the arriving port, the links in a node depend on both ends.
+    if (access_.adaptive || (access_.sides_joined && !access_.sprayed)) return false;
+    NodeRouter ends(fabric_, nodes_, network_, options_);
+    ends.in_job_ = in_job_;
+    ends.health_ = health_;
+    auto log = std::make_unique<CrossingLog>(network_, health_);
+    const AllPairsParts parts{nodes_, access_, health_, hash_of_, *this, *paths_, ends, *log};
+    ends.paths_ = std::move(log);
+    return fabricsim::route_all_pairs(parts, gpus, channel, visitor);
+  }
+
+  [[nodiscard]] bool has_idle_paths(FlowCounts flows) const override {
+    return health_.perfect() && !access_.sides_joined && paths_->has_idle_paths(flows);
   }
 
   [[nodiscard]] std::optional<Symmetry> symmetry(std::span<const GpuId> gpus) const override {
@@ -318,6 +338,8 @@ class NodeRouter final : public HealthRouter {
   /// Sets the hashes of a message's flows apart; whoever uses one mixes it further.
   static constexpr std::uint64_t lane_spacing = 0xd1342543de82ef95;
 
+  const Topology& fabric_;
+  RoutingOptions options_;  ///< Without the job's GPUs
   const NodeLayout& nodes_;
   const Network& network_;
   const Access& access_;

@@ -23,7 +23,7 @@ class RouteWriter {
     load(link, fraction);
     wait(latency);
   }
-  void load(LinkId link, double fraction) { route_.links.push_back({link, fraction}); }
+  void load(LinkId link, double fraction) { append(route_.links) = {link, fraction}; }
   void wait(Duration latency, std::uint32_t hops = 1) {
     latency_ += latency;
     flow_hops_ += hops;
@@ -31,7 +31,7 @@ class RouteWriter {
 
   /// The flows of a leg share the message in proportion to their weights.
   void end_flow(double weight = 1) {
-    route_.flows.push_back({flow_start_, links() - flow_start_, leg_, weight, latency_});
+    append(route_.flows) = {flow_start_, links() - flow_start_, leg_, weight, latency_};
     leg_hops_ = std::max(leg_hops_, flow_hops_);
     open_flow();
   }
@@ -48,7 +48,7 @@ class RouteWriter {
     for (const Route::Flow& flow : leg_flows()) total += flow.share;
     if (fused && leg_flows().size() > 1) {
       fuse_flows(total);
-    } else {
+    } else if (total != 1) {
       for (Route::Flow& flow : leg_flows()) flow.share /= total;
     }
     route_.hops += leg_hops_;
@@ -64,6 +64,12 @@ class RouteWriter {
   }
 
  private:
+  /// Writing an item in place is much quicker than copying one that has only just been written.
+  template <class Item>
+  static Item& append(std::vector<Item>& items) {
+    return items.emplace_back();
+  }
+
   [[nodiscard]] std::uint32_t links() const {
     return static_cast<std::uint32_t>(route_.links.size());
   }

@@ -93,7 +93,7 @@ class TorusRouter final : public HealthRouter {
     const GpuId from = connection.source;
     const GpuId to = connection.destination;
     return torus_.sprayed() ? live_paths_->add_spread(from, to, out)
-                            : live_paths_->add_hashed(from, to, hash_of(connection), out);
+                            : live_paths_->add_hashed(from, to, hash_of_(connection), out);
   }
 
   const Torus& torus_;
