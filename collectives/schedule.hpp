@@ -79,6 +79,29 @@ class Schedule {
   virtual void sends(std::uint32_t lane, std::uint32_t step, Rank sender,
                      std::vector<Message>& messages) const = 0;
 
+  // Where a schedule has as many steps as ranks, asking every rank in each would take too long.
+
+  /// If few ranks send in the step, may set `ranks` to them, rising, and return true.
+  virtual bool few_senders(std::uint32_t /*lane*/, std::uint32_t /*step*/,
+                           std::vector<Rank>& /*ranks*/) const {
+    return false;
+  }
+  /// May append what `sender` sends in all steps together, by connection, and return true.
+  virtual bool total_sends(std::uint32_t /*lane*/, Rank /*sender*/,
+                           std::vector<Message>& /*messages*/) const {
+    return false;
+  }
+
+  /// Calls `visit(rank)`, rising, for at least the ranks that send in the step.
+  template <class Visit>
+  void for_each_sender(std::uint32_t lane, std::uint32_t step, Visit&& visit) const {
+    if (std::vector<Rank> ranks; few_senders(lane, step, ranks)) {
+      for (const Rank rank : ranks) visit(rank);
+    } else {
+      for (Rank rank = 0, end = rank_count(); rank < end; ++rank) visit(rank);
+    }
+  }
+
   /// If true, each message starts when its prerequisites have arrived, and steps and the sync mode
   /// pace nothing. Such a schedule has no barrier and no fanout.
   [[nodiscard]] virtual bool has_dependencies() const { return false; }

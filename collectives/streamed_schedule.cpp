@@ -1,6 +1,7 @@
 #include "collectives/streamed_schedule.hpp"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -35,20 +36,14 @@ class StreamedSchedule final : public Schedule {
   void sends(std::uint32_t lane, std::uint32_t phase, Rank sender,
              std::vector<Message>& messages) const override {
     const std::size_t first = messages.size();
-    std::uint32_t step = phases_[phase].first_step;
-    for (const Stage& stage : phases_[phase].stages) {
-      const std::size_t known = messages.size();
-      if (stage.steps_of(lane) > 0) stepped_->sends(lane, step, sender, messages);
-      for (std::size_t index = known; index < messages.size(); ++index) {
-        Message& message = messages[index];
-        message.size = message.size * stage.steps_of(lane);
-        message.reduces = false;
-        if (rails_ > 0 && message.to / rails_ != sender / rails_) {
-          message.to = message.to / rails_ * rails_ + sender % rails_;
-          message.nic = any_nic;
-        }
+    if (phases_.size() > 1 || !stepped_->total_sends(lane, sender, messages))
+      add_steps(lane, phases_[phase], sender, messages);
+    for (Message& message : std::span(messages).subspan(first)) {
+      message.reduces = false;
+      if (rails_ > 0 && message.to / rails_ != sender / rails_) {
+        message.to = message.to / rails_ * rails_ + sender % rails_;
+        message.nic = any_nic;
       }
-      step += stage.steps;
     }
     merge_connections(messages, first);
   }
@@ -59,6 +54,18 @@ class StreamedSchedule final : public Schedule {
     std::vector<Stage> stages;
   };
 
+  void add_steps(std::uint32_t lane, const Phase& phase, Rank sender,
+                 std::vector<Message>& messages) const {
+    std::uint32_t step = phase.first_step;
+    for (const Stage& stage : phase.stages) {
+      const std::size_t known = messages.size();
+      if (stage.steps_of(lane) > 0) stepped_->sends(lane, step, sender, messages);
+      for (Message& message : std::span(messages).subspan(known))
+        message.size = message.size * stage.steps_of(lane);
+      step += stage.steps;
+    }
+  }
+
   static auto connection_of(const Message& message) {
     return std::tuple(message.to, message.fanout, message.nic, message.reach);
   }
@@ -66,7 +73,7 @@ class StreamedSchedule final : public Schedule {
   /// Leaves one message per connection from `first` on.
   static void merge_connections(std::vector<Message>& messages, std::size_t first) {
     std::ranges::stable_sort(messages.begin() + static_cast<std::ptrdiff_t>(first), messages.end(),
-                             {}, connection_of);
+                             {}, [](const Message& message) { return connection_of(message); });
     std::size_t end = first;
     for (std::size_t index = first; index < messages.size(); ++index) {
       if (end > first && connection_of(messages[end - 1]) == connection_of(messages[index])) {

@@ -35,6 +35,7 @@ class AllToAll : public Schedule {
 
  protected:
   Bytes block() const { return block_; }
+  bool has_equal_blocks() const { return !matrix_; }
 
   void carry(Rank source, Rank destination, std::vector<Move>& moves) const {
     if (matrix_ && matrix_->at(source, destination) == 0_B) return;
@@ -74,6 +75,12 @@ class PairwiseAllToAll final : public DirectAllToAll {
   using DirectAllToAll::DirectAllToAll;
 
   std::vector<Stage> stages() const override { return std::vector<Stage>(rank_count() - 1); }
+
+  bool total_sends(std::uint32_t /*lane*/, Rank /*sender*/,
+                   std::vector<Message>& messages) const override {
+    if (has_equal_blocks()) messages.push_back({.to = 0, .size = block(), .fanout = rank_count()});
+    return has_equal_blocks();
+  }
 
  private:
   void equal_sends(std::uint32_t step, Rank sender, std::vector<Message>& messages) const override {

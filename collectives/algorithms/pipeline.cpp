@@ -25,7 +25,8 @@ class Pipeline final : public Schedule {
         descent_(request.collective == Collective::reduce ? 0 : forest_->height()),
         chunks_(request.chunks > 0 ? request.chunks
                                    : chunks_for(size_ / forest_->lane_count(), climb_ + descent_)),
-        on_receipt_(request.on_receipt) {}
+        on_receipt_(request.on_receipt),
+        by_depth_(forest_->lane_count()) {}
 
   std::uint32_t rank_count() const override { return ranks_; }
   std::uint32_t lane_count() const override { return forest_->lane_count(); }
@@ -42,18 +43,37 @@ class Pipeline final : public Schedule {
   void sends(std::uint32_t lane, std::uint32_t step, Rank sender,
              std::vector<Message>& messages) const override {
     const std::uint32_t depth = forest_->depth(lane, sender);
-    const auto send = [&](TreeEdge edge, bool reduces) {
-      messages.push_back({.to = edge.rank,
-                          .size = size_ * forest_->share(lane) / chunks_,
-                          .nic = edge.nic,
-                          .reduces = reduces && edge.reach == Reach::whole_path,
-                          .reach = edge.reach});
-    };
-    if (rising_chunk(step, depth)) send(forest_->parent(lane, sender), true);
-    if (!falling_chunk(step, depth)) return;
-    for (std::uint32_t index = 0, end = forest_->child_count(lane, sender); index < end; ++index) {
-      send(forest_->child(lane, sender, index), false);
+    const Bytes chunk = size_ * forest_->share(lane) / chunks_;
+    if (rising_chunk(step, depth)) send_up(lane, sender, chunk, messages);
+    if (falling_chunk(step, depth)) send_down(lane, sender, chunk, messages);
+  }
+
+  bool few_senders(std::uint32_t lane, std::uint32_t step,
+                   std::vector<Rank>& ranks) const override {
+    if (!is_narrow()) return false;
+    if (by_depth_[lane].empty()) {
+      by_depth_[lane].resize(forest_->height() + 1);
+      for (Rank rank = 0; rank < ranks_; ++rank)
+        by_depth_[lane][forest_->depth(lane, rank)].push_back(rank);
     }
+    ranks.clear();
+    for (std::uint32_t chunk = 0; chunk < chunks_ && chunk <= step; ++chunk) {
+      const std::uint32_t edges = step - chunk;  // That the chunk has crossed
+      if (edges >= climb_ + descent_) continue;
+      const std::vector<Rank>& level =
+          by_depth_[lane][edges < climb_ ? climb_ - edges : edges - climb_];
+      ranks.insert(ranks.end(), level.begin(), level.end());
+    }
+    std::ranges::sort(ranks);
+    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    return true;
+  }
+
+  bool total_sends(std::uint32_t lane, Rank sender, std::vector<Message>& messages) const override {
+    const Bytes whole = size_ * forest_->share(lane);
+    if (climb_ > 0 && forest_->depth(lane, sender) > 0) send_up(lane, sender, whole, messages);
+    if (descent_ > 0) send_down(lane, sender, whole, messages);
+    return true;
   }
 
   bool has_dependencies() const override { return on_receipt_; }
@@ -87,6 +107,26 @@ class Pipeline final : public Schedule {
   }
 
  private:
+  /// Whether the chunks under way cover only a small part of the trees' height.
+  bool is_narrow() const { return 4 * chunks_ <= forest_->height(); }
+
+  static Message along(TreeEdge edge, Bytes size, bool reduces) {
+    return {.to = edge.rank,
+            .size = size,
+            .nic = edge.nic,
+            .reduces = reduces && edge.reach == Reach::whole_path,
+            .reach = edge.reach};
+  }
+  void send_up(std::uint32_t lane, Rank sender, Bytes size, std::vector<Message>& messages) const {
+    messages.push_back(along(forest_->parent(lane, sender), size, true));
+  }
+  void send_down(std::uint32_t lane, Rank sender, Bytes size,
+                 std::vector<Message>& messages) const {
+    for (std::uint32_t index = 0, end = forest_->child_count(lane, sender); index < end; ++index) {
+      messages.push_back(along(forest_->child(lane, sender, index), size, false));
+    }
+  }
+
   std::optional<std::uint32_t> chunk_at(std::uint32_t step, std::uint32_t first_step) const {
     if (step < first_step || step - first_step >= chunks_) return std::nullopt;
     return step - first_step;
@@ -109,6 +149,8 @@ class Pipeline final : public Schedule {
   std::uint32_t descent_;
   std::uint32_t chunks_;
   bool on_receipt_;
+  /// By lane and depth: the ranks. Filled when first needed.
+  mutable std::vector<std::vector<std::vector<Rank>>> by_depth_;
 };
 
 }  // namespace

@@ -27,9 +27,14 @@ class Striped final : public Schedule {
              std::vector<Message>& messages) const override {
     const std::size_t first = messages.size();
     whole_->sends(lane / channels_, step, sender, messages);
-    for (Message& message : std::span(messages).subspan(first)) {
-      message.size = message.size / channels_;
-    }
+    share_out(messages, first);
+  }
+
+  bool total_sends(std::uint32_t lane, Rank sender, std::vector<Message>& messages) const override {
+    const std::size_t first = messages.size();
+    const bool known = whole_->total_sends(lane / channels_, sender, messages);
+    share_out(messages, first);
+    return known;
   }
 
   Blocks blocks(std::uint32_t lane) const override {
@@ -49,6 +54,12 @@ class Striped final : public Schedule {
   }
 
  private:
+  void share_out(std::vector<Message>& messages, std::size_t first) const {
+    for (Message& message : std::span(messages).subspan(first)) {
+      message.size = message.size / channels_;
+    }
+  }
+
   SchedulePtr whole_;
   std::uint32_t channels_;
 };

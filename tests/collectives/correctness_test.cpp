@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "collectives/verify/verify.hpp"
 #include "core/errors.hpp"
@@ -32,6 +33,36 @@ TEST_CASE("every form computes its collective on 1 to 64, 81 and 243 ranks") {
     }
     for (const std::uint32_t ranks : {81, 243}) check_verifies(request, single_gpu_nodes(ranks));
   }
+}
+
+TEST_CASE("a schedule's lists of senders and totals agree with its steps") {
+  int with_totals = 0;
+  for (Request request : every_form()) {
+    CAPTURE(request.algorithm, name_of(request.collective));
+    request.chunks = 2;
+    request.channels = 2;
+    const SchedulePtr schedule = make_schedule(request, node_layout(32, 8));
+    std::map<std::pair<Rank, Rank>, Bytes> unmatched;
+    const auto add = [&](Rank from, const std::vector<Message>& messages, double sign) {
+      for (const Message& message : messages) {
+        for (Rank to = message.to; to < message.to + message.fanout; ++to) {
+          if (to != from) unmatched[{from, to}] += sign * message.size;
+        }
+      }
+    };
+    for (Rank rank = 0; rank < 32; ++rank) {
+      std::vector<Message> totals;
+      if (schedule->total_sends(1, rank, totals)) add(rank, totals, 1);
+    }
+    if (unmatched.empty()) continue;
+    ++with_totals;
+    for (std::uint32_t step = 0; step < schedule->step_count(); ++step) {
+      schedule->for_each_sender(
+          1, step, [&](Rank rank) { add(rank, sent_by(*schedule, rank, step, 1), -1); });
+    }
+    CHECK(std::ranges::all_of(unmatched, [](const auto& pair) { return pair.second == 0_B; }));
+  }
+  CHECK(with_totals >= 6);
 }
 
 TEST_CASE("mirrored lanes compute their collective") {
