@@ -1,6 +1,8 @@
 #pragma once
 
-#include "sim/messages/message_router.hpp"
+#include <optional>
+
+#include "sim/shortcuts/repeat_bounds.hpp"
 
 namespace fabricsim {
 
@@ -16,12 +18,15 @@ inline constexpr double most_messages = 2e9;
                                 const Engine::MemoryPrices& prices);
 
 [[nodiscard]] inline bool can_skip_repeats(const TimingOptions& model) {
-  return model.sync != Sync::receipt && !model.reduce_rate;
+  return !model.reduce_rate;
 }
 
 /// The estimate before a run takes it that the members of an op keep together. For an op whose
 /// members do not, this throws Refusal if it and those like it are too large to simulate in full.
 void check_members_apart(const Simulation& simulation, const BoundOp& op, MessageRouter& paths);
+
+/// Throws Refusal if simulating the whole stage would take too many messages.
+void check_stage_length(const RepeatedStage& stage, const std::optional<Bracket>& proved = {});
 
 /// Throws Refusal if `needed` is more than is available.
 void check_memory(Bytes needed, const Fabric& fabric);

@@ -1,13 +1,9 @@
 #include "sim/simulate.hpp"
 
+#include <algorithm>
 #include <tuple>
 
-#include <fmt/core.h>
-
 #include "core/child_process.hpp"
-#include "core/errors.hpp"
-#include "core/format.hpp"
-#include "sim/estimate.hpp"
 
 namespace fabricsim {
 
@@ -24,8 +20,8 @@ static auto fields_of(PacketStats& stats) {
 }
 static auto fields_of(Outcome& outcome) {
   return std::tie(outcome.time, outcome.approximate, outcome.unsteady, outcome.lower_bound,
-                  outcome.bottleneck, outcome.link_bytes, outcome.link_busy, outcome.accounts,
-                  outcome.ops, outcome.phases, outcome.packets);
+                  outcome.bottleneck, outcome.links, outcome.accounts, outcome.ops, outcome.phases,
+                  outcome.packets);
 }
 
 namespace {
@@ -75,14 +71,13 @@ Outcome run_in_child(const Simulation& simulation, const Engine& engine, double 
 
 }  // namespace
 
+LinkTraffic Outcome::traffic_on(LinkId link) const {
+  const auto found = std::ranges::lower_bound(links, link, {}, &LinkTraffic::link);
+  return found != links.end() && found->link == link ? *found : LinkTraffic{link};
+}
+
 Outcome simulate(const Simulation& simulation, const Engine& engine, const Estimate& estimate) {
-  check_memory(estimate.memory, simulation.fabric);
-  if (estimate.simulated_messages > most_messages) {
-    throw Refusal(fmt::format("the run is as much work as {} messages, over the limit of {}",
-                              grouped(estimate.simulated_messages), grouped(most_messages)),
-                  "use fewer ranks, or let the fast engine skip repeated steps, which sync: "
-                  "receipt and reduce_rate prevent");
-  }
+  check_size(estimate, simulation.fabric);
   if (!engine.needs_own_process && simulation.actors.empty()) {
     return engine.run(simulation, estimate.messages);
   }

@@ -44,6 +44,12 @@ struct Traffic {
   std::vector<Bytes> received;  ///< By job rank
 };
 
+struct LinkTraffic {
+  LinkId link = 0;
+  Bytes bytes;
+  Duration busy;  ///< Its bytes over the highest rate that it had during the run
+};
+
 struct Outcome {
   Duration time;
   bool approximate = false;  ///< A shortcut spent some of the tolerance
@@ -51,14 +57,14 @@ struct Outcome {
   /// The busiest link's bytes over its rate.
   Duration lower_bound;
   std::optional<LinkId> bottleneck;  ///< That link; unset if no byte moved
-  std::vector<Bytes> link_bytes;     ///< By LinkId
-  /// By LinkId: its bytes over the highest rate that it had during the run.
-  std::vector<Duration> link_busy;
-  std::vector<Traffic> accounts;  ///< Like Workload::account_names
-  std::vector<Span> ops;          ///< From an op's first member starting to its last finishing
+  std::vector<LinkTraffic> links;    ///< Those that carried bytes, by rising LinkId
+  std::vector<Traffic> accounts;     ///< Like Workload::account_names
+  std::vector<Span> ops;             ///< From an op's first member starting to its last finishing
   /// The named phases of the op that ended last.
   std::vector<PhaseTime> phases;
   PacketStats packets;
+
+  [[nodiscard]] LinkTraffic traffic_on(LinkId link) const;
 };
 
 /// The size of a run, from a sample of its listed ops.
@@ -66,8 +72,18 @@ struct Estimate {
   double messages = 0;
   double simulated_messages = 0;  ///< If every shortcut that might apply does
   Bytes memory;                   ///< Roughly the most that it allocates
+
+  /// Of a current server's core.
+  [[nodiscard]] Duration cpu_time() const { return simulated_messages * 1_us; }
 };
 [[nodiscard]] Estimate estimate_run(const Simulation& simulation, const Engine& engine);
+
+/// Throws Refusal if the run would take more memory than is available, or too long.
+void check_size(const Estimate& estimate, const Fabric& fabric);
+
+/// Like estimate_run() for the fast engine, but it tries the proofs on which the shortcuts of large
+/// stages rest, with each op taken alone. Throws the Refusal that simulate() would.
+[[nodiscard]] Estimate forecast_run(const Simulation& simulation);
 
 /// Runs the workload to its end. May be called any number of times in a process, from one thread.
 /// Throws Refusal if it would not fit the machine, Unreachable or Unfinished.

@@ -15,22 +15,38 @@ Duration latency_of(const Route& route) {
   return total;
 }
 
+std::optional<Message> uniform_message(const Schedule& schedule, const StepRange& step,
+                                       std::uint32_t lane) {
+  if (step.steps_of(lane) == 0) return std::nullopt;
+  std::optional<Message> common;
+  std::vector<Message> messages;
+  for (Rank rank = 0; rank < schedule.rank_count(); ++rank) {
+    messages.clear();
+    schedule.sends(lane, step.first_step, rank, messages);
+    if (messages.size() != 1) return std::nullopt;
+    const Message& message = messages[0];
+    if (message.fanout != schedule.rank_count() || message.nic != any_nic || message.reduces ||
+        message.reach != Reach::whole_path || (common && message.size != common->size)) {
+      return std::nullopt;
+    }
+    common = message;
+  }
+  return common;
+}
+
 void LinkLoads::add(const RoutedMessage& routed) {
   const Bytes size = routed.repeats() * routed.message.size;
   routed.for_each_link([&](LinkId link, double share) { add(link, share * size); });
 }
 
 void LinkLoads::add(LinkId link, Bytes size) {
-  if (!met_[link]) links_.push_back(link);
-  met_[link] = true;
-  bytes_[link] += size;
+  Load& load = loads_.touch(link);
+  if (!std::exchange(load.met, true)) links_.push_back(link);
+  load.bytes += size;
 }
 
 void LinkLoads::clear() {
-  for (const LinkId link : links_) {
-    bytes_[link] = Bytes();
-    met_[link] = false;
-  }
+  for (const LinkId link : links_) loads_[link] = {};
   links_.clear();
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/lazy_array.hpp"
 #include "sim/messages/message_router.hpp"
 
 // Routes a schedule's messages without running them, on the fabric as the router now sees it.
@@ -63,6 +64,10 @@ std::optional<UnicastMessage> route_schedule(MessageRouter& paths, const BoundOp
   return stranded;
 }
 
+/// The one message that every rank sends to all ranks, if that is all that a lane does in a step.
+[[nodiscard]] std::optional<Message> uniform_message(const Schedule& schedule,
+                                                     const StepRange& step, std::uint32_t lane);
+
 /// How much of a step to look at, evenly spread. Prime counts reach all positions in a node.
 struct StepSample {
   std::uint32_t senders = 13;
@@ -107,10 +112,10 @@ void route_sample(MessageRouter& paths, const BoundOp& op, const StepRange& rang
   });
 }
 
-/// Adds up the payload on links. Only making it takes time in proportion to the fabric.
+/// Adds up the payload on links.
 class LinkLoads {
  public:
-  explicit LinkLoads(std::size_t links) : bytes_(links), met_(links) {}
+  explicit LinkLoads(std::size_t links) : loads_(links) {}
 
   /// In all its repeats.
   void add(const RoutedMessage& routed);
@@ -119,12 +124,15 @@ class LinkLoads {
 
   /// Those that a message has crossed, even an empty one.
   [[nodiscard]] const std::vector<LinkId>& links() const { return links_; }
-  /// By LinkId.
-  [[nodiscard]] const std::vector<Bytes>& bytes() const { return bytes_; }
+  [[nodiscard]] Bytes on(LinkId link) const { return loads_.value(link).bytes; }
 
  private:
-  std::vector<Bytes> bytes_;
-  std::vector<bool> met_;
+  struct Load {
+    Bytes bytes;
+    bool met = false;
+  };
+
+  LazyArray<Load> loads_;
   std::vector<LinkId> links_;
 };
 

@@ -18,11 +18,8 @@ double power_of_two_below(double value) {
 
 }  // namespace
 
-FairShare::FairShare(std::span<const Bandwidth> rates) : links_(rates.size()), hops_(1) {
-  for (std::size_t link = 0; link < rates.size(); ++link) {
-    links_[link].rate = rates[link].bytes_per_s();
-  }
-}
+FairShare::FairShare(LinkRates rates)
+    : first_rates_(std::move(rates)), links_(first_rates_.count), hops_(1) {}
 
 std::uint32_t FairShare::allocate_hops(std::uint32_t count) {
   if (count >= spare_hops_.size()) spare_hops_.resize(count + 1);
@@ -52,7 +49,7 @@ FlowId FairShare::add(std::uint32_t tag, double now, double size,
       std::ranges::transform(links, flow.plain_path.begin(), &LinkShare::link);
     }
   }
-  for (const LinkShare& share : links) prefetch(links_[share.link]);
+  for (const LinkShare& share : links) prefetch(touch(share.link));
   const FlowId id = flows_.add(Flow(flow));
   summaries_.resize(flows_.extent());
   summaries_[id].holder = flow.hop_count > 0 ? waiting : empty;

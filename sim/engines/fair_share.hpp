@@ -10,6 +10,8 @@
 
 #include "sim/engines/batching_error.hpp"
 #include "sim/engines/monotone_queue.hpp"
+#include "sim/lazy_array.hpp"
+#include "sim/link_rates.hpp"
 #include "sim/messages/flow_model.hpp"
 #include "sim/pool.hpp"
 
@@ -32,7 +34,7 @@ class FairShare {
     std::uint32_t epoch;
   };
 
-  explicit FairShare(std::span<const Bandwidth> rates);
+  explicit FairShare(LinkRates rates);
 
   /// Registers a flow, which takes no bandwidth until start().
   FlowId add(std::uint32_t tag, double now, double size, std::span<const LinkShare> links);
@@ -50,7 +52,7 @@ class FairShare {
   void expect_start(FlowId id, std::size_t events);
   void expect_deadline(LinkId id, std::size_t events);
 
-  void set_rate(LinkId link, double rate) { links_[link].rate = rate; }
+  void set_rate(LinkId link, double rate) { touch(link).rate = rate; }
 
   /// Brings all rates up to date and returns the deadlines that this sets.
   std::span<const Deadline> solve(double now);
@@ -127,6 +129,10 @@ class FairShare {
     bool to_queue = false;
   };
 
+  Link& touch(LinkId link) {
+    return links_.touch(
+        link, [&](std::size_t each) { return Link{.rate = first_rates_.of(each).bytes_per_s()}; });
+  }
   std::span<Hop> hops_of(const Flow& flow) { return {&hops_[flow.first_hop], flow.hop_count}; }
   std::uint32_t allocate_hops(std::uint32_t count);
 
@@ -152,7 +158,8 @@ class FairShare {
     return rounds_ ? flow.left_or_end - flow.grid / 2 : flow.left_or_end;
   }
 
-  LargeVector<Link> links_;
+  LinkRates first_rates_;
+  LazyArray<Link> links_;
   Pool<Flow> flows_;
   LargeVector<FlowSummary> summaries_;  ///< By flow
   LargeVector<Hop> hops_;

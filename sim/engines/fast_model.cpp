@@ -12,6 +12,11 @@ constexpr std::uint64_t joint_rate_updates_per_flow = 2;
 constexpr double lone_op_grid = 1.5;
 constexpr double shared_grid = 0.5;
 
+/// In a crowd this large a solve is slow even if it changes few rates, since it reads the many
+/// flows of each link that it touches. So a lone op's crowd is also rounded after this many solves.
+constexpr std::size_t large_crowd = 100'000;
+constexpr std::uint64_t exact_solves_in_crowd = 1000;
+
 /// Where few flows share a link, who meets whom turns on timing, and a chain of steps magnifies any
 /// rounding. So flows that are awaited singly are rounded only in crowds, and more finely.
 constexpr std::uint64_t single_rate_updates_per_flow = 50;
@@ -19,8 +24,8 @@ constexpr double single_slack = 0.25;
 
 }  // namespace
 
-FastModel::FastModel(std::span<const Bandwidth> rates, Batching batching)
-    : shares_(rates), batching_(std::move(batching)) {}
+FastModel::FastModel(LinkRates rates, Batching batching)
+    : shares_(std::move(rates)), batching_(std::move(batching)) {}
 
 void FastModel::run(const Action& begin) {
   call_at(Duration(), begin);
@@ -53,6 +58,8 @@ void FastModel::launch_together(const Action& launch_all) {
   // Other ops could come between, and failures could move flows off their links.
   if (batching_.lone_op && batching_.changing.empty()) shares_.expect_busy_for(horizon, now_);
   joint_launches_ += together_.size();
+  solves_in_crowd_ =
+      batching_.lone_op && together_.size() > large_crowd ? std::optional(0) : std::nullopt;
   together_.clear();
 }
 
@@ -126,6 +133,11 @@ void FastModel::handle_due_events() {
 }
 
 void FastModel::choose_rounding() {
+  if (rounding_ == Rounding::none && solves_in_crowd_ &&
+      ++*solves_in_crowd_ > exact_solves_in_crowd) {
+    rounding_ = Rounding::joint;
+    shares_.round_deadlines(0);
+  }
   if (batching_.tolerance == 0 || shares_.rate_updates() < batching_.exact_rate_updates) return;
   const std::uint64_t rate_updates = shares_.rate_updates() - batching_.exact_rate_updates;
   if (rounding_ != Rounding::all && !batching_.joint_only &&
@@ -146,16 +158,20 @@ void FastModel::update_rates() {
   }
 }
 
+void FastModel::run_before(Duration date) {
+  while (!events_.empty() && events_.least_key() < date.seconds()) {
+    now_ = std::max(now_, events_.least_key());
+    handle_due_events();
+    update_rates();
+  }
+}
+
 void FastModel::backdate(Duration date, const Action& begin) {
   update_rates();
   const double present = std::exchange(now_, date.seconds());
   MonotoneQueue<Event> other_events = std::exchange(events_, {});
   begin();
-  while (!events_.empty() && events_.least_key() < present) {
-    now_ = std::max(now_, events_.least_key());
-    handle_due_events();
-    update_rates();
-  }
+  run_before(Duration(present));
   now_ = present;
   std::swap(events_, other_events);
   while (!other_events.empty()) {

@@ -25,7 +25,7 @@ class FastModel final : public FlowModel, public EventSource {
     std::vector<LinkId> changing;  ///< Sorted: the links whose rates change during the run
   };
 
-  FastModel(std::span<const Bandwidth> rates, Batching batching);
+  FastModel(LinkRates rates, Batching batching);
 
   void run(const Action& begin) override;
   void stop() override { stopped_ = true; }
@@ -46,6 +46,9 @@ class FastModel final : public FlowModel, public EventSource {
   /// Calls `begin` as if at an earlier `date`, and runs what it launches up to the present. Its
   /// links must have been idle all that time. Only for use from within an action.
   void backdate(Duration date, const Action& begin);
+
+  /// Handles the events before `date` without SimGrid, for flows that are no part of its run.
+  void run_before(Duration date);
 
   [[nodiscard]] bool has_batched() const { return rounding_ != Rounding::none; }
   /// An estimate, as a share of the time; see BatchingError.
@@ -96,6 +99,7 @@ class FastModel final : public FlowModel, public EventSource {
   Batching batching_;
   std::uint64_t launches_ = 0;
   std::uint64_t joint_launches_ = 0;
+  std::optional<std::uint64_t> solves_in_crowd_;  ///< Since a large one was launched
   Rounding rounding_ = Rounding::none;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/lists.hpp"
+
 namespace fabricsim {
 
 MessageRouter::MessageRouter(const Fabric& fabric, std::span<const GpuId> placement,
@@ -22,10 +24,8 @@ const Route* MessageRouter::route(const BoundOp& op, const UnicastMessage& messa
   return router_->route(connection, flows_on_link_, route_) ? &route_ : nullptr;
 }
 
-MessageCost MessageRouter::cost(const BoundOp& op, const UnicastMessage& message) const {
-  MessageCost cost = within_node(op, message) ? op.pattern->within_node : op.pattern->between_nodes;
-  cost.wait += model_.overhead;
-  return cost;
+std::vector<GpuId> MessageRouter::gpus_of(const BoundOp& op) const {
+  return mapped(op.members, [&](JobRank rank) { return placement_[rank]; });
 }
 
 std::vector<Bandwidth> MessageRouter::rates() const {
@@ -35,6 +35,13 @@ std::vector<Bandwidth> MessageRouter::rates() const {
     rates.insert(rates.end(), shape_.gpus(), *adder_rate);
   }
   return rates;
+}
+
+LinkRates MessageRouter::rates_on_demand() const {
+  if (!router_->change_dates().empty()) return rates();
+  return {adder_of(model_.reduce_rate ? shape_.gpus() : 0), [this](LinkId link) {
+            return link < fabric_links_ ? router_->rate(link) : model_.reduce_rate.value();
+          }};
 }
 
 void MessageRouter::count_flows(std::span<const LinkShare> links, int change) {

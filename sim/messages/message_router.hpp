@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/link_rates.hpp"
 #include "sim/messages/unicast_message.hpp"
 #include "sim/simulate.hpp"
 
@@ -22,11 +23,19 @@ class MessageRouter {
   /// Null if no live path exists. Valid until the next call.
   [[nodiscard]] const Route* route(const BoundOp& op, const UnicastMessage& message);
   /// The wait includes the model's overhead.
-  [[nodiscard]] MessageCost cost(const BoundOp& op, const UnicastMessage& message) const;
+  [[nodiscard]] MessageCost cost(const BoundOp& op, const UnicastMessage& message) const {
+    return cost(op, within_node(op, message));
+  }
+  [[nodiscard]] MessageCost cost(const BoundOp& op, bool in_node) const {
+    const MessageCost& own = in_node ? op.pattern->within_node : op.pattern->between_nodes;
+    return {own.wait + model_.overhead, own.efficiency};
+  }
 
   [[nodiscard]] GpuId gpu_of(const BoundOp& op, Rank rank) const {
     return placement_[op.members[rank]];
   }
+  /// By Rank.
+  [[nodiscard]] std::vector<GpuId> gpus_of(const BoundOp& op) const;
   [[nodiscard]] bool within_node(const BoundOp& op, const UnicastMessage& message) const {
     return shape_.node_of(gpu_of(op, message.from)) == shape_.node_of(gpu_of(op, message.to));
   }
@@ -39,9 +48,12 @@ class MessageRouter {
   [[nodiscard]] LinkId adder_of(GpuId gpu) const { return fabric_links_ + gpu; }
   /// The present rates of all links, adders included.
   [[nodiscard]] std::vector<Bandwidth> rates() const;
+  /// The same, but with no list made unless they will change. This must outlive them.
+  [[nodiscard]] LinkRates rates_on_demand() const;
 
   /// Keeps the count of flows that adaptive routing goes by.
   void count_flows(std::span<const LinkShare> links, int change);
+  [[nodiscard]] bool has_idle_paths() const { return router_->has_idle_paths(flows_on_link_); }
   void forget_flows() { flows_on_link_.assign(flows_on_link_.size(), 0); }
 
   /// "rank 3 (gpu3 in node0)"

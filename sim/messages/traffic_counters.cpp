@@ -5,16 +5,19 @@
 
 namespace fabricsim {
 
-TrafficCounters::TrafficCounters(const Simulation& simulation, std::span<const Bandwidth> rates)
-    : link_bytes_(simulation.fabric.link_count()),
-      best_rates_(rates.begin(), rates.end()),
-      tiers_(link_bytes_.size()),
-      unseen_(simulation.fabric.tier_names().size()) {
-  for (LinkId link = 0; link < tiers_.size(); ++link) {
-    tiers_[link] = static_cast<std::uint8_t>(simulation.fabric.tier_of(link));
-  }
+TrafficCounters::TrafficCounters(const Simulation& simulation, LinkRates rates)
+    : fabric_(simulation.fabric),
+      first_rates_(std::move(rates)),
+      link_bytes_(fabric_.link_count()),
+      tiers_(fabric_.link_count()),
+      unseen_(fabric_.tier_names().size()) {
   const std::vector<Bytes> by_rank(simulation.placement.size());
   accounts_.assign(simulation.workload.account_names.size(), {unseen_, by_rank, by_rank});
+}
+
+std::uint8_t TrafficCounters::tier_of(LinkId link) {
+  return tiers_.touch(
+      link, [&](std::size_t each) { return static_cast<std::uint8_t>(fabric_.tier_of(each)); });
 }
 
 void TrafficCounters::post(Bytes& total, Bytes size) {
@@ -33,16 +36,16 @@ void TrafficCounters::book_flow(std::uint32_t account, std::span<const LinkShare
                                 double copies) {
   std::vector<Bytes>& tier_bytes = accounts_[account].tier_bytes;
   for (const auto [link, fraction] : links) {
-    post(link_bytes_[link], copies * fraction * size);
-    if (accounts_.size() > 1) tier_bytes[tiers_[link]] += copies * fraction * size;
-    if (copies > 1) unseen_[tiers_[link]] += (copies - 1) * fraction * size;
+    post(link_bytes_.touch(link), copies * fraction * size);
+    if (accounts_.size() > 1) tier_bytes[tier_of(link)] += copies * fraction * size;
+    if (copies > 1) unseen_[tier_of(link)] += (copies - 1) * fraction * size;
   }
 }
 
 void TrafficCounters::book_unseen(std::uint32_t account, LinkId link, Bytes size) {
-  link_bytes_[link] += size;
-  if (accounts_.size() > 1) accounts_[account].tier_bytes[tiers_[link]] += size;
-  unseen_[tiers_[link]] += size;
+  link_bytes_.touch(link) += size;
+  if (accounts_.size() > 1) accounts_[account].tier_bytes[tier_of(link)] += size;
+  unseen_[tier_of(link)] += size;
 }
 
 void TrafficCounters::book_rank(std::uint32_t account, JobRank rank, Bytes sent, Bytes received) {
@@ -51,7 +54,7 @@ void TrafficCounters::book_rank(std::uint32_t account, JobRank rank, Bytes sent,
 }
 
 void TrafficCounters::note_rate(LinkId link, Bandwidth rate) {
-  best_rates_[link] = std::max(best_rates_[link], rate);
+  best_later_rates_[link] = std::max(best_later_rates_[link], rate);
 }
 
 void TrafficCounters::share_out(std::span<const Bytes> weights) {
@@ -78,22 +81,24 @@ void TrafficCounters::close(Outcome& outcome) {
   // would not help.
   constexpr double clearly_more = 1 + 1e-8;
   add_postings();
-  outcome.link_busy.resize(link_bytes_.size());
-  for (LinkId link = 0; link < link_bytes_.size(); ++link) {
-    if (link_bytes_[link] <= Bytes()) continue;
-    if (accounts_.size() == 1) accounts_[0].tier_bytes[tiers_[link]] += link_bytes_[link];
-    outcome.link_busy[link] = link_bytes_[link] / best_rates_[link];
-    const Duration busy = outcome.link_busy[link];
+  link_bytes_.for_each_made([&](LinkId link, Bytes size) {
+    if (size <= Bytes()) return;
+    if (accounts_.size() == 1) accounts_[0].tier_bytes[tier_of(link)] += size;
+    Bandwidth best_rate = first_rates_.of(link);
+    if (const auto later = best_later_rates_.find(link); later != best_later_rates_.end())
+      best_rate = std::max(best_rate, later->second);
+    const Duration busy = size / best_rate;
+    outcome.links.push_back({link, size, busy});
     if (!outcome.bottleneck || busy > outcome.lower_bound * clearly_more ||
-        (busy * clearly_more > outcome.lower_bound && tiers_[link] < tiers_[*outcome.bottleneck])) {
+        (busy * clearly_more > outcome.lower_bound &&
+         tier_of(link) < tier_of(*outcome.bottleneck))) {
       outcome.lower_bound = busy;
       outcome.bottleneck = link;
     }
-  }
+  });
   if (outcome.lower_bound <= outcome.time * clearly_more) {
     outcome.lower_bound = std::min(outcome.lower_bound, outcome.time);
   }
-  outcome.link_bytes.assign(link_bytes_.begin(), link_bytes_.end());
   outcome.accounts = std::move(accounts_);
 }
 

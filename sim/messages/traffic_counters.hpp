@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
-#include "sim/large_vector.hpp"
+#include "sim/lazy_array.hpp"
+#include "sim/link_rates.hpp"
 #include "sim/simulate.hpp"
 
 namespace fabricsim {
@@ -12,7 +14,7 @@ namespace fabricsim {
 /// Counts the payload that links carry and that ranks exchange.
 class TrafficCounters {
  public:
-  TrafficCounters(const Simulation& simulation, std::span<const Bandwidth> rates);
+  TrafficCounters(const Simulation& simulation, LinkRates rates);
 
   /// A flow that stands for `copies` like it. A negative size takes bytes back.
   void book_flow(std::uint32_t account, std::span<const LinkShare> links, Bytes size,
@@ -37,13 +39,16 @@ class TrafficCounters {
     Bytes size;
   };
 
+  std::uint8_t tier_of(LinkId link);
   void post(Bytes& total, Bytes size);
   void add_postings();
 
+  const Fabric& fabric_;
+  LinkRates first_rates_;
+  std::map<LinkId, Bandwidth> best_later_rates_;
   std::vector<Posting> postings_;
-  LargeVector<Bytes> link_bytes_;
-  std::vector<Bandwidth> best_rates_;
-  std::vector<std::uint8_t> tiers_;  ///< By link
+  LazyArray<Bytes> link_bytes_;
+  LazyArray<std::uint8_t> tiers_;  ///< By link
   std::vector<Traffic> accounts_;
   std::vector<Bytes> unseen_;
 };

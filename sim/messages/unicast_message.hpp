@@ -48,8 +48,7 @@ template <class Visit>
 void for_each_message(const Schedule& schedule, std::uint32_t lane, std::uint32_t step,
                       Visit&& visit) {
   std::vector<Message> messages;
-  const std::uint32_t ranks = schedule.rank_count();
-  for (Rank from = 0; from < ranks; ++from) {
+  schedule.for_each_sender(lane, step, [&](Rank from) {
     messages.clear();
     schedule.sends(lane, step, from, messages);
     for (const Message& message : messages) {
@@ -57,7 +56,7 @@ void for_each_message(const Schedule& schedule, std::uint32_t lane, std::uint32_
         if (to != from) visit(unicast_of(message, {lane, step, from}, to));
       }
     }
-  }
+  });
 }
 
 /// Consecutive steps of one stage.

@@ -15,6 +15,7 @@ namespace fabricsim {
 struct ExactWorkBudget {
   std::uint64_t rate_updates = 2'000'000;  ///< Times that a flow is given a rate
   double repeated_messages = 200'000;      ///< In steps whose time can be bracketed but not proved
+  double step_messages = 200'000;          ///< Likewise, in one step
   double traced_messages = 200'000;        ///< A run this small shows an observer every flow
   double first_grid = 1;                   ///< Scales the grids of batching in the first try
 };

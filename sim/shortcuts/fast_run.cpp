@@ -13,6 +13,7 @@
 #include "sim/shortcuts/folding.hpp"
 #include "sim/shortcuts/repeats.hpp"
 #include "sim/shortcuts/replay.hpp"
+#include "sim/shortcuts/step_bounds.hpp"
 
 namespace fabricsim {
 namespace {
@@ -38,10 +39,9 @@ class FastShortcuts final : public Shortcuts {
   void at_joint_stage(CollectiveRun& run) override {
     // Adaptive paths depend on the order of sending, which must be that of an engine with no
     // shortcuts. So a stage waits only if it may yet be skipped, and until another op starts.
-    const bool alone_at_barrier = context_.simulation.model.sync == Sync::barrier &&
-                                  context_.run.collectives_under_way() == 1;
+    const bool alone = context_.run.collectives_under_way() == 1;
     const bool catching_up = replayer_ && replayer_->is_catching_up();
-    if (catching_up || (context_.paths.router().adaptive() && !alone_at_barrier)) {
+    if (catching_up || (context_.paths.router().adaptive() && !alone)) {
       simulate({&run});
       return;
     }
@@ -61,7 +61,7 @@ class FastShortcuts final : public Shortcuts {
     if (!runs.empty() && runs.size() == context_.run.collectives_under_way()) {
       const auto repeats = [&](const CollectiveRun* run) { return skipper_.might_skip(*run); };
       if (std::ranges::all_of(runs, repeats) && skipper_.skip(runs)) return;
-      if (runs.size() == 1 && fold(*runs[0])) return;
+      if (runs.size() == 1 && (fold(*runs[0]) || bracket(*runs[0]))) return;
     }
     simulate(runs);
   }
@@ -71,7 +71,7 @@ class FastShortcuts final : public Shortcuts {
       // The estimate before the run counted on a shortcut here.
       if (run->stage_awaited_by_member()) check_apart(run->op().index);
       if (run->op().members.size() > ranks_that_always_fit) {
-        check_stage_length(*run);
+        check_stage_length({run->op(), run->rest_of_stage(), run->stage_awaited_by_member()});
         check_memory(
             step_memory(run->op(), run->rest_of_stage(), context_.paths, Engine::fast.memory),
             context_.simulation.fabric);
@@ -121,6 +121,34 @@ class FastShortcuts final : public Shortcuts {
     return true;
   }
 
+  bool bracket(CollectiveRun& run) {
+    const StepRange step = run.rest_of_stage();
+    if (step.steps > 1 || run.stage_awaited_by_member() ||
+        messages_per_step(run.op().schedule(), step) <= context_.budget.step_messages) {
+      return false;
+    }
+    double routed = 0;
+    const std::optional<StepBounds> bounds =
+        bound_step(context_.simulation, run.op(), step, context_.paths, [&](double messages) {
+          routed += messages;
+          context_.transport.count_done(messages);
+        });
+    const Duration start = context_.transport.now();
+    const auto safe = bounds && context_.next_disturbance() > start + bounds->time.most
+                          ? bounds->time.safe_answers(context_.simulation.model.tolerance)
+                          : std::nullopt;
+    if (!safe) {
+      context_.transport.count_done(-routed);
+      return false;
+    }
+    if (!bounds->time.is_exact()) context_.approximate = true;
+    bounds->book(run.op(), context_.counters);
+    // The fullest link seldom idles, so the truth is nearer the lower bound.
+    context_.report_skipped(run.op().index, start, start + safe->least);
+    context_.transport.call_at(start + safe->least, [&run] { run.pass(1); });
+    return true;
+  }
+
   static constexpr std::size_t ranks_that_always_fit = 1024;
 
   ShortcutContext& context_;
@@ -163,7 +191,7 @@ struct BatchedRun {
 BatchedRun run_batched(const Simulation& simulation, double expected_messages,
                        ExactWorkBudget budget, double grid_tolerance) {
   MessageRouter paths(simulation);
-  const std::vector<Bandwidth> rates = paths.rates();
+  const LinkRates rates = paths.rates_on_demand();
   const bool has_changes = !paths.router().change_dates().empty();
   const bool lone_op = simulation.workload.ops.size() == 1 && simulation.actors.empty();
   // An adaptive path depends on which flows are under way when it is chosen. Rounding must not

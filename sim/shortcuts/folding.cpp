@@ -4,27 +4,10 @@
 #include <map>
 #include <tuple>
 
+#include "sim/analysis/schedule_walk.hpp"
+
 namespace fabricsim {
 namespace {
-
-/// The one message that every rank sends to all ranks, if that is the whole step.
-std::optional<Message> uniform_message(const Schedule& schedule, const StepRange& step) {
-  if (schedule.lane_count() != 1 || step.steps != 1 || step.steps_of(0) != 1) return std::nullopt;
-  std::optional<Message> common;
-  std::vector<Message> messages;
-  for (Rank rank = 0; rank < schedule.rank_count(); ++rank) {
-    messages.clear();
-    schedule.sends(0, step.first_step, rank, messages);
-    if (messages.size() != 1) return std::nullopt;
-    const Message& message = messages[0];
-    if (message.fanout != schedule.rank_count() || message.nic != any_nic || message.reduces ||
-        message.reach != Reach::whole_path || (common && message.size != common->size)) {
-      return std::nullopt;
-    }
-    common = message;
-  }
-  return common;
-}
 
 struct Orbit {
   std::uint32_t first = 0;
@@ -74,10 +57,10 @@ std::optional<Fold> Fold::find(const Simulation& simulation, const BoundOp& op,
       simulation.model.sync == Sync::receipt) {
     return std::nullopt;
   }
-  const std::optional<Message> message = uniform_message(op.schedule(), step);
+  if (op.schedule().lane_count() != 1 || step.steps != 1) return std::nullopt;
+  const std::optional<Message> message = uniform_message(op.schedule(), step, 0);
   if (!message) return std::nullopt;
-  std::vector<GpuId> gpus(op.members.size());
-  for (Rank rank = 0; rank < gpus.size(); ++rank) gpus[rank] = paths.gpu_of(op, rank);
+  const std::vector<GpuId> gpus = paths.gpus_of(op);
   std::optional<Symmetry> symmetry = paths.router().symmetry(gpus);
   if (!symmetry) return std::nullopt;
   const std::vector<Orbit> senders = orbits_of(symmetry->gpu_class);

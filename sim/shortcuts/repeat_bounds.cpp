@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
+#include <map>
 
-#include "sim/analysis/schedule_walk.hpp"
+#include "sim/lazy_array.hpp"
 
 namespace fabricsim {
 namespace {
-
-constexpr double rounding = 1e-9;
 
 struct Strand {
   std::size_t stage = 0;
@@ -40,42 +38,36 @@ struct SharedLink {
 
 /// A stage whose ranks must end together.
 struct JointEnd {
-  std::size_t stage = 0;
+  struct FlowEnds {
+    std::size_t flow;
+    Rank from;
+    Rank to;
+  };
+
   std::size_t ranks = 0;
-  std::size_t first_flow = 0;
-  std::vector<std::pair<Rank, Rank>> ends;  ///< Of each of its flows
+  std::vector<FlowEnds> flows;
 };
 
 class RepeatProof {
  public:
-  /// False if the stage is not of a kind that can be bracketed.
-  bool add(std::size_t index, const RepeatedStage& stage, Sync sync, MessageRouter& paths) {
-    const bool lanes_tied = sync == Sync::barrier;
-    if (lanes_tied && !stage.range.stage->lane_steps.empty()) return false;
-    const auto first_strand = static_cast<std::uint32_t>(strands_.size());
-    const std::uint32_t strands = lanes_tied ? 1 : stage.op.schedule().lane_count();
-    for (std::uint32_t lane = 0; lane < strands; ++lane) {
-      strands_.push_back({index, stage.range.steps_of(lane)});
+  RepeatProof(Sync sync, MessageRouter& paths)
+      : lanes_tied_(sync == Sync::barrier), paths_(paths), numbers_(paths.adder_of(0)) {}
+
+  /// False if the stages are not of a kind that can be bracketed.
+  bool add(std::span<const RepeatedStage> stages) {
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+      const RepeatedStage& stage = stages[index];
+      if (lanes_tied_ && !stage.range.stage->lane_steps.empty()) return false;
+      first_strands_.push_back(static_cast<std::uint32_t>(strands_.size()));
+      const std::uint32_t strands = lanes_tied_ ? 1 : stage.op.schedule().lane_count();
+      for (std::uint32_t lane = 0; lane < strands; ++lane) {
+        strands_.push_back({index, stage.range.steps_of(lane)});
+      }
+      if (stage.must_end_together) together_[index] = {stage.op.members.size()};
     }
-    if (stage.must_end_together)
-      together_.push_back({index, stage.op.members.size(), flows_.size()});
-    bool one_leg = true;
-    const auto stranded =
-        route_step(paths, stage.op, stage.range, [&](const RoutedMessage& routed) {
-          const auto& [range, message, route, cost] = routed;
-          one_leg = one_leg && route.flows.back().leg == 0;
-          if (!one_leg) return;
-          messages_ += routed.repeats();
-          for (const Route::Flow& flow : route.flows) {
-            flows_.push_back({cost.wait + flow.latency, flow.share * message.size / cost.efficiency,
-                              first_strand + (lanes_tied ? 0 : message.lane),
-                              static_cast<std::uint32_t>(shares_.size()), flow.link_count});
-            for (const LinkShare& share : route.links_of(flow)) add_share(share, paths.router());
-            if (stage.must_end_together)
-              together_.back().ends.emplace_back(message.from, message.to);
-          }
-        });
-    return one_leg && !stranded;
+    return route_repeats(stages, paths_, [&](std::size_t stage, const RoutedMessage& routed) {
+      add_message(stage, routed, stages[stage].must_end_together);
+    });
   }
 
   std::optional<RepeatBounds> conclude(std::size_t stage_count) {
@@ -92,19 +84,31 @@ class RepeatProof {
     for (const SharedLink& link : links_) {
       bounds.all.least = std::max(bounds.all.least, link.volume / link.rate);
     }
-    for (const JointEnd& stage : together_) {
-      if (!ends_together(stage, bounds.each[stage.stage].most)) return std::nullopt;
+    for (const auto& [index, stage] : together_) {
+      if (!ends_together(stage, bounds.each[index].most)) return std::nullopt;
     }
     return bounds;
   }
 
  private:
+  void add_message(std::size_t stage, const RoutedMessage& routed, bool must_end_together) {
+    const auto& [range, message, route, cost] = routed;
+    messages_ += routed.repeats();
+    for (const Route::Flow& flow : route.flows) {
+      if (must_end_together)
+        together_[stage].flows.push_back({flows_.size(), message.from, message.to});
+      flows_.push_back({cost.wait + flow.latency, flow.share * message.size / cost.efficiency,
+                        first_strands_[stage] + (lanes_tied_ ? 0 : message.lane),
+                        static_cast<std::uint32_t>(shares_.size()), flow.link_count});
+      for (const LinkShare& share : route.links_of(flow)) add_share(share);
+    }
+  }
+
   /// Renumbers links densely, so that the work does not grow with the fabric.
-  void add_share(const LinkShare& share, const Router& router) {
-    if (share.link >= numbers_.size()) numbers_.resize(2 * std::size_t{share.link} + 1);
-    std::uint32_t& number = numbers_[share.link];
+  void add_share(const LinkShare& share) {
+    std::uint32_t& number = numbers_.touch(share.link);
     if (number == 0) {
-      links_.push_back({router.rate(share.link)});
+      links_.push_back({paths_.router().rate(share.link)});
       number = static_cast<std::uint32_t>(links_.size());
     }
     shares_.push_back({number - 1, share.fraction});
@@ -159,47 +163,53 @@ class RepeatProof {
   [[nodiscard]] bool ends_together(const JointEnd& stage, Duration end) const {
     const auto sets_pace = [&](const LinkShare& share) { return links_[share.link].sets_pace; };
     std::vector<bool> ends_last(stage.ranks);
-    for (std::size_t index = 0; index < stage.ends.size(); ++index) {
-      const StrandFlow& flow = flows_[stage.first_flow + index];
+    for (const auto& [index, from, to] : stage.flows) {
+      const StrandFlow& flow = flows_[index];
       const Strand& strand = strands_[flow.strand];
       if (Bracket{strand.steps * strand.period.most, end}.is_exact() &&
           std::ranges::any_of(shares_of(flow), sets_pace)) {
-        ends_last[stage.ends[index].first] = ends_last[stage.ends[index].second] = true;
+        ends_last[from] = ends_last[to] = true;
       }
     }
     return std::find(ends_last.begin(), ends_last.end(), false) == ends_last.end();
   }
 
-  std::vector<JointEnd> together_;
+  bool lanes_tied_;
+  MessageRouter& paths_;
+  std::map<std::size_t, JointEnd> together_;  ///< By stage
+  std::vector<std::uint32_t> first_strands_;  ///< By stage
   std::vector<Strand> strands_;
   std::vector<StrandFlow> flows_;
-  std::vector<LinkShare> shares_;       ///< With our own link numbers
-  std::vector<std::uint32_t> numbers_;  ///< By LinkId: our number + 1, or 0
+  std::vector<LinkShare> shares_;     ///< With our own link numbers
+  LazyArray<std::uint32_t> numbers_;  ///< By LinkId: our number + 1, or 0
   std::vector<SharedLink> links_;
   double messages_ = 0;
 };
 
 }  // namespace
 
-bool Bracket::is_exact() const { return most <= least * (1 + rounding); }
-
-std::optional<Bracket> Bracket::safe_answers(double tolerance) const {
-  if (is_exact()) return Bracket{most, most};
-  const Bracket safe{std::max(least, most * (1 - tolerance)),
-                     std::min(most, least * (1 + tolerance))};
-  if (safe.least > safe.most) return std::nullopt;
-  return safe;
+bool route_repeats(std::span<const RepeatedStage> stages, MessageRouter& paths,
+                   const std::function<void(std::size_t, const RoutedMessage&)>& visit) {
+  const bool adaptive = paths.router().adaptive();
+  bool fixed = true;
+  for (std::size_t index = 0; fixed && index < stages.size(); ++index) {
+    const auto stranded =
+        route_step(paths, stages[index].op, stages[index].range, [&](const RoutedMessage& routed) {
+          fixed = fixed && routed.route.flows.back().leg == 0;
+          if (fixed) visit(index, routed);
+          if (adaptive) paths.count_flows(routed.route.links, +1);
+        });
+    fixed = fixed && !stranded;
+  }
+  fixed = fixed && (!adaptive || paths.has_idle_paths());
+  paths.forget_flows();
+  return fixed;
 }
-
-Duration Bracket::nearest(Duration time) const { return std::min(std::max(time, least), most); }
 
 std::optional<RepeatBounds> bound_repeats(std::span<const RepeatedStage> stages, Sync sync,
                                           MessageRouter& paths) {
-  if (paths.router().adaptive()) return std::nullopt;
-  RepeatProof proof;
-  for (std::size_t index = 0; index < stages.size(); ++index) {
-    if (!proof.add(index, stages[index], sync, paths)) return std::nullopt;
-  }
+  RepeatProof proof(sync, paths);
+  if (sync == Sync::receipt || !proof.add(stages)) return std::nullopt;
   return proof.conclude(stages.size());
 }
 

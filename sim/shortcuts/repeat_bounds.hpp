@@ -1,23 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "sim/messages/message_router.hpp"
+#include "sim/analysis/schedule_walk.hpp"
+#include "sim/shortcuts/bracket.hpp"
 
 namespace fabricsim {
-
-/// Proved limits on a time.
-struct Bracket {
-  Duration least;
-  Duration most;
-
-  [[nodiscard]] bool is_exact() const;
-  /// The answers that are within `tolerance` of every time in the bracket, if there are any.
-  [[nodiscard]] std::optional<Bracket> safe_answers(double tolerance) const;
-  [[nodiscard]] Duration nearest(Duration time) const;
-};
 
 struct RepeatedStage {
   BoundOp op;
@@ -31,8 +22,15 @@ struct RepeatBounds {
   double messages = 0;  ///< In all steps
 };
 
+/// Calls `visit(stage, routed)` for one step of stages that start together on an empty fabric.
+/// False unless every step is sure to take such routes: they exist, have one leg, and do not adapt
+/// or always find idle links.
+[[nodiscard]] bool route_repeats(
+    std::span<const RepeatedStage> stages, MessageRouter& paths,
+    const std::function<void(std::size_t, const RoutedMessage&)>& visit);
+
 /// Brackets the time of stages that start together and have the fabric to themselves, from the
-/// routes of one step. Nothing if routes adapt, have several legs or do not exist,
+/// routes of one step. Nothing under `sync: receipt`, where route_repeats() fails,
 /// or if the ranks of a stage that must end together cannot be proved to.
 ///
 /// A strand is a set of ranks that wait for each other: a lane under `sync: rank`, a collective

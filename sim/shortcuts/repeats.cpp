@@ -1,40 +1,16 @@
 #include "sim/shortcuts/repeats.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 
-#include <fmt/core.h>
-
-#include "core/errors.hpp"
-#include "core/format.hpp"
 #include "core/lists.hpp"
 #include "sim/estimate.hpp"
+#include "sim/shortcuts/repeat_folding.hpp"
 
 namespace fabricsim {
-
-void check_stage_length(const CollectiveRun& run, const std::optional<Bracket>& proved) {
-  const StepRange range = run.rest_of_stage();
-  const double messages = range.steps * messages_per_step(run.op().schedule(), range);
-  if (messages <= most_messages) return;
-  std::string advice = "use fewer ranks, or one collective at a time with model.sync: barrier";
-  if (run.stage_awaited_by_member())
-    advice = "its ranks may finish apart, so wait for it with after";
-  if (proved) {
-    const double tolerance = (proved->most - proved->least) / (proved->most + proved->least);
-    advice = fmt::format(
-        "they are proved to take between {} and {}, so set model.tolerance: {}% or model.sync: "
-        "barrier",
-        to_text(proved->least), to_text(proved->most), std::ceil(1000 * tolerance + 1e-6) / 10);
-  }
-  throw Refusal(
-      fmt::format("{} repeated steps cannot be skipped here, and their {} messages are over the "
-                  "limit of {}",
-                  grouped(range.steps), grouped(messages), grouped(most_messages)),
-      advice);
-}
 
 bool RepeatSkipper::might_skip(const CollectiveRun& run) const {
   return can_skip_repeats(context_.simulation.model) && run.rest_of_stage().steps > 2;
@@ -50,17 +26,61 @@ bool RepeatSkipper::skip(std::span<CollectiveRun* const> runs) {
     return RepeatedStage{run->op(), run->rest_of_stage(), run->stage_awaited_by_member()};
   });
   const std::optional<RepeatBounds> bounds = bound_repeats(stages, sync, context_.paths);
-  const bool undisturbed =
-      bounds && context_.next_disturbance() > context_.transport.now() + bounds->all.most;
+  const Duration room = context_.next_disturbance() - context_.transport.now();
+  const bool undisturbed = bounds && room > bounds->all.most;
   if (const auto chosen = undisturbed ? plan(runs, *bounds) : std::nullopt) {
     sample(runs, *chosen);
     return true;
   }
-  for (const CollectiveRun* run : runs) {
-    check_stage_length(*run,
+  if ((!bounds || room > bounds->all.least) && fold(runs, stages)) return true;
+  for (const RepeatedStage& stage : stages) {
+    check_stage_length(stage,
                        undisturbed && runs.size() == 1 ? std::optional(bounds->all) : std::nullopt);
   }
   return false;
+}
+
+bool RepeatSkipper::fold(std::span<CollectiveRun* const> runs,
+                         std::span<const RepeatedStage> stages) {
+  const double messages = sum_of(stages, [](const RepeatedStage& stage) {
+    return stage.range.steps * messages_per_step(stage.op.schedule(), stage.range);
+  });
+  if (messages <= context_.budget.repeated_messages) return false;
+  const auto fold = RepeatFold::find(stages, context_.simulation.model.sync, context_.paths);
+  if (!fold || fold->messages() > most_messages) return false;
+
+  const Duration start = context_.transport.now();
+  double done = 0;
+  const auto times = fold->run((context_.next_disturbance() - start) / same_date, [&](double more) {
+    done += more;
+    context_.transport.count_done(more);
+  });
+  // What follows a stage would disturb the others, unless they all end with it.
+  const Duration last = times ? std::ranges::max(*times) : Duration();
+  bool usable = times.has_value();
+  for (std::size_t index = 0; usable && index < runs.size(); ++index)
+    usable = !is_awaited(*runs[index]) || last <= (*times)[index] * same_date;
+  if (!usable) {
+    context_.transport.count_done(-done);
+    return false;
+  }
+
+  std::ignore =
+      route_repeats(stages, context_.paths, [&](std::size_t stage, const RoutedMessage& routed) {
+        const BoundOp& op = stages[stage].op;
+        const Bytes size = routed.repeats() * routed.message.size;
+        context_.counters.book_rank(op.account, op.members[routed.message.from], size, Bytes());
+        context_.counters.book_rank(op.account, op.members[routed.message.to], Bytes(), size);
+        routed.for_each_link([&](LinkId link, double share) {
+          context_.counters.book_unseen(op.account, link, share * size);
+        });
+      });
+  context_.report_skipped(runs[0]->op().index, start, start + last);
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    context_.transport.call_at(start + times.value()[index],
+                               [run = runs[index]] { run->pass(run->rest_of_stage().steps); });
+  }
+  return true;
 }
 
 // Alone between barriers, each step starts on an empty fabric and so takes what the last one took.

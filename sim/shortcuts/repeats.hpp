@@ -38,12 +38,11 @@ class RepeatSkipper {
   void sample(std::span<CollectiveRun* const> runs, const Plan& plan);
   void extrapolate(const std::vector<CollectiveRun*>& runs, const Plan& plan, Duration start);
 
+  bool fold(std::span<CollectiveRun* const> runs, std::span<const RepeatedStage> stages);
+
   ShortcutContext& context_;
   std::vector<std::unique_ptr<Burst>> bursts_;
   std::size_t bursts_left_ = 0;
 };
-
-/// Throws Refusal if simulating the rest of the run's stage would take too many messages.
-void check_stage_length(const CollectiveRun& run, const std::optional<Bracket>& proved = {});
 
 }  // namespace fabricsim

@@ -58,8 +58,7 @@ void Replayer::survey(std::uint32_t index, ReplayEntry& replay) {
     surveyed_.add(context_.paths.adder_of(context_.paths.gpu_of(op, rank)), Bytes());
   }
   replay.links.reserve(surveyed_.links().size());
-  for (const LinkId link : surveyed_.links())
-    replay.links.emplace_back(link, surveyed_.bytes()[link]);
+  for (const LinkId link : surveyed_.links()) replay.links.emplace_back(link, surveyed_.on(link));
   surveyed_.clear();
 }
 

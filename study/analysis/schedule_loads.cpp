@@ -43,7 +43,7 @@ class LoadMeter {
     return changes;
   }
 
-  [[nodiscard]] const std::vector<Bytes>& link_bytes() const { return loads_.bytes(); }
+  [[nodiscard]] const std::vector<Bytes>& link_bytes() const { return link_bytes_; }
 
   StepLoad measure(std::uint32_t step, const MessageVisitor& visit_message) {
     StepLoad load{.first_step = step};
@@ -86,6 +86,8 @@ class LoadMeter {
   }
 
   void find_busiest(StepLoad& load) {
+    link_bytes_.assign(fabric_.link_count(), Bytes());
+    for (const LinkId link : loads_.links()) link_bytes_[link] = loads_.on(link);
     std::optional<LinkId> busiest;
     for (LinkId link = 0; link < link_messages_.size(); ++link) {
       if (link_messages_[link] == 0) continue;
@@ -107,6 +109,7 @@ class LoadMeter {
   JobRank watched_;
   MessageRouter paths_;
   LinkLoads loads_;
+  std::vector<Bytes> link_bytes_;
   std::vector<double> link_messages_;
   std::vector<std::vector<Stage>> stages_;      ///< By pattern
   std::vector<std::vector<StepRange>> ranges_;  ///< Of those stages

@@ -3,17 +3,16 @@
 namespace fabricsim {
 namespace {
 
-double utilization_of(LinkId link, const Outcome& outcome) {
-  return outcome.time > Duration() ? outcome.link_busy[link] / outcome.time : 0;
+double utilization_of(const LinkTraffic& link, const Outcome& outcome) {
+  return outcome.time > Duration() ? link.busy / outcome.time : 0;
 }
 
 std::vector<TierLoad> tier_loads(const Fabric& fabric, const Outcome& outcome) {
   std::vector<TierLoad> tiers;
   for (const std::string& name : fabric.tier_names()) tiers.push_back({name});
-  for (LinkId link = 0; link < outcome.link_bytes.size(); ++link) {
-    if (outcome.link_bytes[link] == Bytes()) continue;
-    TierLoad& tier = tiers[fabric.tier_of(link)];
-    tier.bytes += outcome.link_bytes[link];
+  for (const LinkTraffic& link : outcome.links) {
+    TierLoad& tier = tiers[fabric.tier_of(link.link)];
+    tier.bytes += link.bytes;
     ++tier.links_used;
     tier.mean_utilization += utilization_of(link, outcome);
     tier.peak_utilization = std::max(tier.peak_utilization, utilization_of(link, outcome));
@@ -29,19 +28,17 @@ std::vector<TierLoad> tier_loads(const Fabric& fabric, const Outcome& outcome) {
 std::vector<LinkLoad> hottest_links(const Fabric& fabric, const Outcome& outcome) {
   constexpr std::size_t listed = 5;
   if (!outcome.bottleneck) return {};
-  std::vector<LinkId> hottest = {*outcome.bottleneck};
-  const auto busier = [&](LinkId a, LinkId b) {
-    return outcome.link_busy[a] > outcome.link_busy[b];
-  };
-  for (LinkId link = 0; link < outcome.link_bytes.size(); ++link) {
-    if (link == hottest[0] || outcome.link_bytes[link] == Bytes()) continue;
+  std::vector<LinkTraffic> hottest = {outcome.traffic_on(*outcome.bottleneck)};
+  const auto busier = [](const LinkTraffic& a, const LinkTraffic& b) { return a.busy > b.busy; };
+  for (const LinkTraffic& link : outcome.links) {
+    if (link.link == hottest[0].link) continue;
     if (hottest.size() == listed && !busier(link, hottest.back())) continue;
     hottest.insert(std::upper_bound(hottest.begin() + 1, hottest.end(), link, busier), link);
     if (hottest.size() > listed) hottest.pop_back();
   }
-  return mapped(hottest, [&](LinkId link) {
-    return LinkLoad{fabric.tier_names()[fabric.tier_of(link)], fabric.link_name(link),
-                    outcome.link_bytes[link], utilization_of(link, outcome)};
+  return mapped(hottest, [&](const LinkTraffic& link) {
+    return LinkLoad{fabric.tier_names()[fabric.tier_of(link.link)], fabric.link_name(link.link),
+                    link.bytes, utilization_of(link, outcome)};
   });
 }
 

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "core/lists.hpp"
 #include "tests/sim/scene.hpp"
 #include "tests/support/catch.hpp"
 
@@ -56,7 +57,7 @@ TEST_CASE("on random scenarios the engines agree, respect the bound and conserve
   const Traffic& traffic = fast.accounts[0];
   CHECK(total(traffic.sent) == near(scheduled_bytes(*scene.workload.patterns[0].schedule)));
   CHECK(total(traffic.received) == near(total(traffic.sent)));
-  CHECK(total(traffic.tier_bytes) == near(total(fast.link_bytes)));
+  CHECK(total(traffic.tier_bytes) == near(sum_of(fast.links, &LinkTraffic::bytes)));
   try {
     check_same(fast, scene.run(Engine::stock));
   } catch (const Refusal& refusal) {
@@ -95,7 +96,7 @@ TEST_CASE("the engines agree under adaptive routing, with links slowed and then 
 TEST_CASE("through one switch every byte crosses two host links") {
   Scene scene(specs::one_switch(6));
   scene.add(alltoall(6_MiB));
-  CHECK(total(scene.run().link_bytes) == near(2 * 6 * 5_MiB));
+  CHECK(sum_of(scene.run().links, &LinkTraffic::bytes) == near(2 * 6 * 5_MiB));
 }
 
 TEST_CASE("of equally busy links, the bottleneck is the one nearest the GPUs") {
@@ -117,7 +118,8 @@ TEST_CASE("the stock engine reports its flows from its own process") {
 TEST_CASE("work past the machine is refused before it starts") {
   Scene scene(specs::fat_tree(500'000, 128));
   scene.add(alltoall(1_GiB));
-  CHECK_THROWS_WITH(scene.run(), mentions("of memory") && mentions("spray"));
+  CHECK_THROWS_WITH(scene.run(), mentions("over the limit") && mentions("spray"));
+  CHECK_THROWS_WITH(scene.run(Engine::stock), mentions("of memory") && mentions("spray"));
 }
 
 }  // namespace fabricsim

@@ -27,7 +27,7 @@ TEST_CASE("a message in flight meets a failure") {
     failure.until = 5_ms;
     const Outcome outcome = run();
     CHECK(outcome.time == near(undisturbed + 4_ms + 2 * 500_ns, 1e-6));
-    CHECK(outcome.link_bytes[outcome.bottleneck.value()] == near(1_GiB));
+    CHECK(outcome.traffic_on(outcome.bottleneck.value()).bytes == near(1_GiB));
   }
   SECTION("with no repair the job is cut off") {
     CHECK_THROWS_AS(run(), Unreachable);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/lists.hpp"
 #include "fabrics/build.hpp"
 #include "sim/shortcuts/fast_run.hpp"
 #include "tests/support/catch.hpp"
@@ -182,7 +183,13 @@ void check_same(const Outcome& actual, const Outcome& expected) {
     }
     return gap;
   };
-  CHECK(largest_gap(actual.link_bytes, expected.link_bytes) < promised);
+  for (const Outcome* either : {&actual, &expected}) {
+    const auto bytes_in = [&](const Outcome& outcome) {
+      return mapped(either->links,
+                    [&](const LinkTraffic& used) { return outcome.traffic_on(used.link).bytes; });
+    };
+    CHECK(largest_gap(bytes_in(actual), bytes_in(expected)) < promised);
+  }
   CHECK(largest_gap(actual.accounts[0].tier_bytes, expected.accounts[0].tier_bytes) < promised);
   CHECK(largest_gap(actual.accounts[0].sent, expected.accounts[0].sent) < promised);
   CHECK(largest_gap(actual.accounts[0].received, expected.accounts[0].received) < promised);

@@ -55,20 +55,12 @@ TEST_CASE("no step is skipped past traffic that starts later") {
   run_against_stock(scene);
 }
 
-TEST_CASE("a ring whose ranks drift is simulated in full, not taken from its first step") {
+TEST_CASE("a ring whose ranks drift is not taken from its first step") {
   FabricSpec spec = specs::cluster(&rail_optimized_type, 4, 4, 8);
   spec.node.scale_up_link.bandwidth = 80_GBps;  // So that unlike flows share the slowest link
   Scene scene(spec);
   scene.add(allreduce("ring", 4_MiB));
-  CHECK(run_against_stock(scene).skips == 0);
-}
-
-TEST_CASE("a ring too long to simulate and not provable is refused with its bracket") {
-  FabricSpec spec = specs::cluster(&rail_optimized_type, 2048);
-  spec.node.scale_up_link.bandwidth = 160_GBps;
-  Scene scene(spec);
-  scene.add(allreduce("ring", 4_GiB));
-  CHECK_THROWS_WITH(scene.run(), mentions("proved to take between") && mentions("model.tolerance"));
+  CHECK(run_against_stock(scene).flows == 0);  // Folded, with no step as a sample
 }
 
 TEST_CASE("a uniform all-to-all folds where the fabric is symmetric") {

@@ -12,8 +12,12 @@ namespace {
 
 /// The lanes of a schedule repeat its first two, as a double tree's do, in other places.
 constexpr std::uint32_t lanes_followed = 2;
-/// Of a message to more ranks than this, one receiver in several stands for its neighbours.
+/// Where a rank sends alike to more ranks than this, one receiver in several stands for its
+/// neighbours.
 constexpr std::uint32_t most_receivers = 256;
+/// Where sends are not forwarded and stages times ranks are more than this, one stage in several
+/// stands for its neighbours.
+constexpr std::size_t most_turns = std::size_t{1} << 24;
 constexpr std::uint32_t no_edge = std::numeric_limits<std::uint32_t>::max();
 
 /// One message of a chain; or, in a stage that repeats, the passage through all its steps.
@@ -39,17 +43,22 @@ struct Ready {
 class LaneWalk {
  public:
   LaneWalk(Surveyor& surveyor, const BoundOp& op, std::span<const StepRange> ranges,
-           std::uint32_t lane, ChainSurvey& survey)
+           std::uint32_t lane, bool samples_stages, ChainSurvey& survey)
       : surveyor_(surveyor),
         paths_(surveyor.paths),
         op_(op),
         ranges_(ranges),
         lane_(lane),
         share_(op.schedule().blocks(lane).share),
+        stride_(samples_stages && !ranges.empty()
+                    ? static_cast<std::uint32_t>(
+                          (ranges.size() * op.members.size() - 1) / most_turns + 1)
+                    : 1),
         survey_(survey),
         ready_(op.members.size()),
+        arrivals_(op.members.size()),
         senders_(op.members.size()) {
-    for (std::uint32_t stage = 0; stage < ranges.size(); ++stage) pass_stage(stage);
+    for (std::uint32_t stage = 0; stage < ranges.size(); stage += stride_) pass_stage(stage);
     tally_senders();
   }
 
@@ -76,7 +85,8 @@ class LaneWalk {
         if (!until) until = senders_[each.from].last_stage[hops.back().remote];
       }
       for (Hops& hop : hops) {
-        hop.count = 1.0 * repeats(edge.stage) / static_cast<double>(passed.size());
+        hop.count =
+            stages_like(edge.stage) * repeats(edge.stage) / static_cast<double>(passed.size());
         hop.overlaps = {sends_until.scale_up >= edge.stage, sends_until.network >= edge.stage};
         merge(hop);
       }
@@ -92,6 +102,10 @@ class LaneWalk {
 
   [[nodiscard]] std::uint32_t repeats(std::uint32_t stage) const {
     return ranges_[stage].steps_of(lane_);
+  }
+  /// How many a stage that is followed stands for.
+  [[nodiscard]] double stages_like(std::uint32_t stage) const {
+    return std::min<double>(stride_, static_cast<double>(ranges_.size() - stage));
   }
   [[nodiscard]] const Ready& last() const {
     return *std::ranges::max_element(ready_, {}, &Ready::date);
@@ -150,38 +164,54 @@ class LaneWalk {
     return {arrival.date, static_cast<std::uint32_t>(edges_.size() - 1)};
   }
 
-  void pass_stage(std::uint32_t stage) {
-    const double steps = repeats(stage);
-    std::map<Rank, Arrival> arrivals;  // The last at each receiver
-    for (Rank sender = 0; sender < ready_.size() && steps > 0; ++sender) {
-      for_each_send(stage, sender, [&](const UnicastMessage& message, MessageId id, double many) {
-        const bool remote = !paths_.within_node(op_, message);
+  void send_from(Rank sender, std::uint32_t stage) {
+    const bool listed = op_.schedule().has_dependencies();
+    const double steps = stages_like(stage) * repeats(stage);
+    std::optional<Bytes> last_size;
+    for_each_send(stage, sender, [&](const UnicastMessage& message, MessageId id, double many) {
+      const bool remote = !paths_.within_node(op_, message);
+      const std::size_t stride = listed ? 1 : (messages_.size() - 1) / most_receivers + 1;
+      if (std::exchange(last_size, message.size) != message.size ||
+          (id.index + sender) % stride == 0) {
         const Ready start = ready_for(id);
         const Arrival arrival{start.date + nominal_time(message, remote),
                               {start.edge, stage, sender, message.to}};
-        if (Arrival& latest = arrivals[message.to]; arrival.date > latest.date) latest = arrival;
-        if (op_.schedule().has_dependencies()) delivered_[id] = keep(arrival);
+        Arrival& latest = arrivals_[message.to];
+        if (latest.date == Duration()) receivers_.push_back(message.to);
+        if (arrival.date > latest.date) latest = arrival;
+        if (listed) delivered_[id] = keep(arrival);
+      }
 
-        // The switch makes the copies that it sends down.
-        if (message.reach == Reach::down_from_switch) return;
-        senders_[sender].messages[remote] += steps * many;
-        senders_[sender].bytes[remote] += steps * many * message.size / share_;
-        senders_[sender].last_stage[remote] = stage;
-      });
-    }
+      // The switch makes the copies that it sends down.
+      if (message.reach == Reach::down_from_switch) return;
+      senders_[sender].messages[remote] += steps * many;
+      senders_[sender].bytes[remote] += steps * many * message.size / share_;
+      senders_[sender].last_stage[remote] = stage;
+    });
+  }
+
+  void pass_stage(std::uint32_t stage) {
+    const double steps = repeats(stage);
+    if (steps == 0) return;
+    op_.schedule().for_each_sender(lane_, ranges_[stage].first_step,
+                                   [&](Rank sender) { send_from(sender, stage); });
     // In a stage that repeats, as round a ring, a chunk meets every hop equally often.
     Duration later_steps;
     if (steps > 1) {
-      for (const auto& [to, arrival] : arrivals) {
+      std::ranges::sort(receivers_);
+      for (const Rank to : receivers_) {
+        const Arrival& arrival = arrivals_[to];
         slowest_ins_[stage].push_back(arrival.edge);
         later_steps += (arrival.date - ready_[arrival.edge.from].date) * (steps - 1) /
-                       static_cast<double>(arrivals.size());
+                       static_cast<double>(receivers_.size());
       }
     }
-    for (auto& [to, arrival] : arrivals) {
+    for (const Rank to : receivers_) {
+      Arrival arrival = std::exchange(arrivals_[to], {});
       arrival.date += later_steps;
       if (arrival.date > ready_[to].date) ready_[to] = keep(arrival);
     }
+    receivers_.clear();
   }
 
   void tally_senders() {
@@ -223,7 +253,7 @@ class LaneWalk {
     if (route == nullptr) return hop;
     hop.path = path_of(largest.value(), *route);
     for (const LinkShare& used : loads != nullptr ? route->links : std::vector<LinkShare>()) {
-      const Duration busy = loads->bytes()[used.link] / paths_.router().rate(used.link);
+      const Duration busy = loads->on(used.link) / paths_.router().rate(used.link);
       if (busy <= hop.on_link) continue;
       hop.on_link = busy;
       hop.tier = surveyor_.tier_of(used.link);
@@ -255,10 +285,13 @@ class LaneWalk {
   std::span<const StepRange> ranges_;
   std::uint32_t lane_;
   double share_;
+  std::uint32_t stride_;  ///< From one stage that is followed to the next
   ChainSurvey& survey_;
 
   std::vector<Edge> edges_;
   std::vector<Ready> ready_;              ///< By rank
+  std::vector<Arrival> arrivals_;         ///< By rank: the last in this stage
+  std::vector<Rank> receivers_;           ///< The ranks that have one
   std::map<MessageId, Ready> delivered_;  ///< Only for a schedule with prerequisites
   std::map<std::uint32_t, std::vector<Edge>> slowest_ins_;  ///< By stage that repeats
   std::vector<Sender> senders_;
@@ -275,7 +308,8 @@ ChainSurvey survey_chain(Surveyor& surveyor, const BoundOp& stepped, bool with_l
   lanes.reserve(lanes_followed);
   for (std::uint32_t lane = 0; lane < std::min(stepped.schedule().lane_count(), lanes_followed);
        ++lane) {
-    lanes.emplace_back(surveyor, stepped, ranges, lane, survey);
+    lanes.emplace_back(surveyor, stepped, ranges, lane,
+                       !with_loads && !stepped.schedule().has_dependencies(), survey);
   }
   std::ranges::max_element(lanes, {}, &LaneWalk::length)->describe_chain(with_loads);
   return survey;

@@ -56,7 +56,7 @@ LoadSurvey survey_loads(Surveyor& surveyor, const BoundOp& streamed) {
       const Bandwidth rate = paths.router().rate(link);
       keep_if_busiest(survey.loads,
                       {surveyor.tier_of(link),
-                       {loads.scale_up.bytes()[link] / rate, loads.network.bytes()[link] / rate}});
+                       {loads.scale_up.on(link) / rate, loads.network.on(link) / rate}});
       used[fabric.tier_of(link)] = true;
     }
   }

@@ -31,7 +31,7 @@ Duration cut_of(const TrainingSpec& spec, const Fabric& fabric, WorkloadBuilder&
                      [&](const RoutedMessage& routed) { loads.add(routed); });
     }
     for (const LinkId link : loads.links())
-      cut += loads.bytes()[link] * step.all[index].uses / tier_rates[fabric.tier_of(link)];
+      cut += loads.on(link) * step.all[index].uses / tier_rates[fabric.tier_of(link)];
     loads.clear();
   }
   return cut;

@@ -1,0 +1,302 @@
+#include "sim/shortcuts/repeat_folding.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include <boost/container/small_vector.hpp>
+
+#include "core/lists.hpp"
+#include "core/random.hpp"
+#include "sim/engines/fast_model.hpp"
+#include "sim/shortcuts/colour_refinement.hpp"
+
+namespace fabricsim {
+
+/// One step of the stages. Its vertices are the ranks of each lane, the flows and the links.
+class RepeatFold::Graph {
+ public:
+  Graph(std::span<const RepeatedStage> stages, Sync sync, MessageRouter& paths)
+      : stages_(stages), sync_(sync), paths_(paths) {
+    for (const RepeatedStage& stage : stages) {
+      first_ranks_.push_back(static_cast<std::uint32_t>(colours_.size()));
+      for (std::uint32_t lane = 0; lane < stage.op.schedule().lane_count(); ++lane) {
+        colours_.insert(colours_.end(), stage.op.members.size(),
+                        colour_of(Kind::rank, stage.range.steps_of(lane)));
+      }
+    }
+  }
+
+  std::optional<RepeatFold> fold() {
+    const bool routed = route_repeats(
+        stages_, paths_, [&](std::size_t stage, const RoutedMessage& each) { add(stage, each); });
+    if (!routed || queues_) return std::nullopt;
+    auto classes = refine_colours(colours_, edges_, colours_.size() / 2);
+    if (!classes) return std::nullopt;
+    classes_ = *std::move(classes);
+    RepeatFold made = quotient();
+    if (2 * made.flows_.size() > flows_.size()) return std::nullopt;
+    return made;
+  }
+
+ private:
+  enum class Kind : std::uint8_t { rank, flow, link };
+  struct RoutedFlow {
+    Duration wait;
+    Bytes size;
+    double messages;  ///< Its share of one
+    std::uint32_t stage;
+    std::uint32_t steps;
+    std::uint32_t vertex;
+    std::uint32_t first_edge;  ///< From its sender, then to its receiver, then to each link
+    std::uint32_t link_count;
+  };
+  static constexpr std::uint64_t sends_label = 1;
+  static constexpr std::uint64_t receives_label = 2;
+
+  static std::uint64_t colour_of(Kind kind, double first, double second = 0) {
+    return mix(mix(mix(0, static_cast<std::uint64_t>(kind)), std::bit_cast<std::uint64_t>(first)),
+               std::bit_cast<std::uint64_t>(second));
+  }
+
+  std::uint32_t add_vertex(std::uint64_t colour) {
+    colours_.push_back(colour);
+    return static_cast<std::uint32_t>(colours_.size() - 1);
+  }
+
+  std::uint32_t vertex_of(LinkId link) {
+    const auto [entry, is_new] = link_vertices_.try_emplace(link);
+    if (is_new)
+      entry->second = add_vertex(colour_of(Kind::link, paths_.router().rate(link).bytes_per_s()));
+    return entry->second;
+  }
+
+  void add(std::size_t stage, const RoutedMessage& routed) {
+    const auto& [range, message, route, cost] = routed;
+    const auto first_rank = static_cast<std::uint32_t>(
+        first_ranks_[stage] + message.lane * stages_[stage].op.members.size());
+    if (sync_ == Sync::receipt) {
+      if (std::exchange(sender_, first_rank + message.from) != first_rank + message.from)
+        receivers_.clear();
+      queues_ = queues_ || route.flows.size() > 1 || !receivers_.insert(message.to).second;
+    }
+    for (const Route::Flow& flow : route.flows) {
+      const Duration wait = cost.wait + flow.latency;
+      const Bytes size = flow.share * message.size / cost.efficiency;
+      const std::uint32_t vertex = add_vertex(colour_of(Kind::flow, wait.seconds(), size.count()));
+      flows_.push_back({wait, size, flow.share, static_cast<std::uint32_t>(stage), routed.repeats(),
+                        vertex, static_cast<std::uint32_t>(edges_.size()), flow.link_count});
+      edges_.push_back({vertex, first_rank + message.from, sends_label});
+      edges_.push_back({vertex, first_rank + message.to, receives_label});
+      for (const auto [link, fraction] : route.links_of(flow))
+        edges_.push_back({vertex, vertex_of(link), std::bit_cast<std::uint64_t>(fraction)});
+    }
+  }
+
+  /// Ranks and links are numbered by their classes, so some numbers go unused.
+  [[nodiscard]] RepeatFold quotient() const {
+    std::vector<double> sizes(std::ranges::max(classes_) + 1);
+    for (const std::uint32_t each : classes_) ++sizes[each];
+    RepeatFold made;
+    made.ranks_.resize(sizes.size());
+    made.rates_.resize(sizes.size());
+    for (const auto& [link, vertex] : link_vertices_)
+      made.rates_[classes_[vertex]] = paths_.router().rate(link);
+
+    std::unordered_map<std::uint32_t, std::uint32_t> indices;  // By class
+    std::vector<std::set<std::uint32_t>> of_stage(stages_.size());
+    for (const RoutedFlow& flow : flows_) {
+      const auto [entry, is_new] = indices.try_emplace(classes_[flow.vertex], made.flows_.size());
+      const std::uint32_t index = entry->second;
+      if (is_new) {
+        const Flow& one = made.flows_.emplace_back(one_for_all(flow, sizes));
+        made.ranks_[one.sender].steps = flow.steps;
+        made.ranks_[one.sender].sends.push_back(index);
+        made.ranks_[one.receiver].awaits.push_back(index);
+        if (sync_ == Sync::rank) made.ranks_[one.sender].awaits.push_back(index);
+      }
+      made.flows_[index].messages += flow.messages;
+      of_stage[flow.stage].insert(index);
+    }
+    for (const auto& flows : of_stage)
+      made.flows_of_stage_.emplace_back(flows.begin(), flows.end());
+    return made;
+  }
+
+  /// It loads one link of each class for all the flows of its own class that cross that link.
+  [[nodiscard]] Flow one_for_all(const RoutedFlow& flow, const std::vector<double>& sizes) const {
+    const auto edges = std::span(edges_).subspan(flow.first_edge, 2 + flow.link_count);
+    std::map<std::uint32_t, double> fractions;
+    for (const LabelledEdge& edge : edges.subspan(2))
+      fractions[classes_[edge.b]] += std::bit_cast<double>(edge.label);
+    Flow one{flow.wait, flow.size, classes_[edges[0].b], classes_[edges[1].b]};
+    for (const auto& [link, fraction] : fractions)
+      one.links.push_back({link, fraction * sizes[classes_[flow.vertex]] / sizes[link]});
+    return one;
+  }
+
+  std::span<const RepeatedStage> stages_;
+  Sync sync_;
+  MessageRouter& paths_;
+  std::vector<std::uint32_t> first_ranks_;  ///< By stage: the vertex of lane 0's rank 0
+  std::vector<std::uint64_t> colours_;
+  std::vector<LabelledEdge> edges_;
+  std::vector<RoutedFlow> flows_;
+  std::unordered_map<LinkId, std::uint32_t> link_vertices_;
+  std::vector<std::uint32_t> classes_;  ///< By vertex
+
+  /// Under `sync: receipt`, a flow waits for another of its step that is on the same connection.
+  bool queues_ = false;
+  std::uint32_t sender_ = std::numeric_limits<std::uint32_t>::max();
+  std::set<Rank> receivers_;  ///< Of `sender_`
+};
+
+/// Takes the classes through their steps as the RankScheduler and the MessageLayer would. If they
+/// settle into a cycle, it leaves out whole laps of it.
+class RepeatFold::Run final : private FlowListener {
+ public:
+  Run(const RepeatFold& fold, const std::function<void(double)>& done)
+      : fold_(fold),
+        done_(done),
+        model_(fold.rates_, {}),
+        started_(fold.ranks_.size()),
+        queues_(fold.flows_.size()) {
+    model_.report_to(*this);
+  }
+
+  std::optional<std::vector<Duration>> until(Duration limit) {
+    for (std::uint32_t rank = 0; rank < started_.size(); ++rank) go_on(rank);
+    model_.run_before(limit);
+    const auto is_busy = [](const Queue& queue) { return !queue.sent.empty(); };
+    if (std::ranges::any_of(queues_, is_busy) || model_.now() + skipped_time_ >= limit)
+      return std::nullopt;
+    return mapped(fold_.flows_of_stage_, [&](const std::vector<std::uint32_t>& flows) {
+      Duration end;
+      for (const std::uint32_t flow : flows) end = std::max(end, queues_[flow].last_arrival);
+      return end + skipped_time_;
+    });
+  }
+
+ private:
+  struct Queue {
+    std::uint32_t arrivals = 0;
+    Duration last_arrival;
+    /// The dates of those that have yet to arrive.
+    boost::container::small_vector<Duration, 2> sent;
+  };
+  /// The state when flow 0 had just arrived.
+  struct Snapshot {
+    Duration date;
+    std::vector<Queue> queues;
+    std::uint32_t lap = 0;  ///< The steps since the snapshot before, if that was the same
+  };
+
+  void go_on(std::uint32_t index) {
+    const LaneRank& rank = fold_.ranks_[index];
+    std::uint32_t& started = started_[index];
+    const auto is_in = [&](std::uint32_t flow) { return queues_[flow].arrivals >= started; };
+    for (; started + skipped_steps_ < rank.steps && std::ranges::all_of(rank.awaits, is_in);
+         ++started) {
+      for (const std::uint32_t flow : rank.sends) {
+        queues_[flow].sent.push_back(model_.now());
+        if (queues_[flow].sent.size() == 1) launch(flow);
+      }
+    }
+  }
+
+  void launch(std::uint32_t index) {
+    const Flow& flow = fold_.flows_[index];
+    const Duration waited = model_.now() - queues_[index].sent.front();
+    model_.launch(index, std::max(Duration(), flow.wait - waited), flow.size, flow.links);
+  }
+
+  void drained(std::span<std::uint32_t> tags) override {
+    constexpr double messages_between_reports = 1e6;
+    bool first_arrived = false;
+    for (const std::uint32_t index : tags) {
+      Queue& queue = queues_[index];
+      ++queue.arrivals;
+      queue.last_arrival = model_.now();
+      queue.sent.erase(queue.sent.begin());
+      if (!queue.sent.empty()) launch(index);
+      const Flow& flow = fold_.flows_[index];
+      go_on(flow.receiver);
+      go_on(flow.sender);
+      unreported_ += flow.messages;
+      first_arrived = first_arrived || index == 0;
+    }
+    if (first_arrived && skipped_steps_ == 0) look_for_cycle();
+    if (unreported_ > messages_between_reports) done_(std::exchange(unreported_, 0));
+  }
+
+  /// Whether all is as in the snapshot, `lap` steps on.
+  [[nodiscard]] bool repeats_snapshot(std::uint32_t lap) const {
+    const Duration shift = model_.now() - snapshot_.date;
+    const Duration slack = model_.now() * (same_date - 1);
+    const auto shifted = [&](Duration now, Duration then) {
+      return now - then - shift <= slack && then + shift - now <= slack;
+    };
+    return std::ranges::equal(queues_, snapshot_.queues, [&](const Queue& now, const Queue& then) {
+      return now.arrivals == then.arrivals + lap && shifted(now.last_arrival, then.last_arrival) &&
+             std::ranges::equal(now.sent, then.sent, shifted);
+    });
+  }
+
+  /// The dates do not show how far a flow has drained, so a lap must come twice running.
+  void look_for_cycle() {
+    constexpr std::uint32_t longest_lap = 64;
+    const std::uint32_t lap =
+        snapshot_.queues.empty() ? longest_lap : queues_[0].arrivals - snapshot_.queues[0].arrivals;
+    const bool repeats = repeats_snapshot(lap);
+    if (repeats && lap == snapshot_.lap) skip_laps(lap, model_.now() - snapshot_.date);
+    if (repeats || lap >= longest_lap) snapshot_ = {model_.now(), queues_, repeats ? lap : 0};
+  }
+
+  void skip_laps(std::uint32_t lap, Duration period) {
+    std::uint32_t steps_left = std::numeric_limits<std::uint32_t>::max();
+    for (const Flow& flow : fold_.flows_)
+      steps_left = std::min(steps_left, fold_.ranks_[flow.sender].steps - started_[flow.sender]);
+    const std::uint32_t laps = steps_left / lap;
+    skipped_steps_ = laps * lap;
+    skipped_time_ = laps * period;
+    unreported_ += skipped_steps_ * sum_of(fold_.flows_, &Flow::messages);
+  }
+
+  const RepeatFold& fold_;
+  const std::function<void(double)>& done_;
+  FastModel model_;
+  std::vector<std::uint32_t> started_;  ///< Steps, by rank
+  std::vector<Queue> queues_;           ///< By flow
+  double unreported_ = 0;
+
+  Snapshot snapshot_;
+  std::uint32_t skipped_steps_ = 0;
+  Duration skipped_time_;
+};
+
+std::optional<RepeatFold> RepeatFold::find(std::span<const RepeatedStage> stages, Sync sync,
+                                           MessageRouter& paths) {
+  // Telling the classes apart costs about as much as simulating a few steps.
+  constexpr std::uint32_t fewest_steps = 20;
+  const auto suits = [](const RepeatedStage& stage) {
+    return stage.range.steps >= fewest_steps && !stage.must_end_together;
+  };
+  // Adaptive runs start drifting flows on ticks, which a fold does not; see StartTicks.
+  if (sync == Sync::barrier || paths.router().adaptive() || !std::ranges::all_of(stages, suits))
+    return std::nullopt;
+  return Graph(stages, sync, paths).fold();
+}
+
+double RepeatFold::messages() const {
+  return sum_of(flows_, [&](const Flow& flow) { return 1.0 * ranks_[flow.sender].steps; });
+}
+
+std::optional<std::vector<Duration>> RepeatFold::run(
+    Duration limit, const std::function<void(double)>& done) const {
+  return Run(*this, done).until(limit);
+}
+
+}  // namespace fabricsim
