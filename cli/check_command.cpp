@@ -7,6 +7,7 @@
 #include "cli/scenario_arguments.hpp"
 #include "report/data/outputs.hpp"
 #include "report/text/figures.hpp"
+#include "report/text/outputs.hpp"
 #include "study/check.hpp"
 
 namespace fabricsim {
@@ -41,16 +42,16 @@ ExitStatus check_scenario(const CheckArguments& arguments) {
   if (arguments.format == "json") {
     std::cout << check_json(study, check) << '\n';
   } else if (check.invalid < study.size()) {
-    std::cout << printable(study.name()) << ": " << counted(study.size(), "run") << ", "
-              << (check.invalid == 0 ? "no errors" : counted(check.invalid, "invalid one")) << '\n';
+    std::cout << check_text(study, check);
   }
-  return check.invalid == 0 ? ExitStatus::success : ExitStatus::bad_input;
+  return check.errors.empty() ? ExitStatus::success : ExitStatus::bad_input;
 }
 
 }  // namespace
 
 void add_check_command(Command& program) {
-  Command check = program.subcommand("check", "Validate a scenario and count its runs");
+  Command check =
+      program.subcommand("check", "Validate a scenario, and say what its runs will cost");
   CheckArguments& arguments = check.runs(check_scenario);
   arguments.scenario.declare(check);
   check.choice("--format", arguments.format, {"table", "json"}, "How to print the verdict");

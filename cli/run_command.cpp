@@ -37,6 +37,8 @@ StudyRun run_with_progress(const Study& study, const RunArguments& arguments) {
   ProgressBar bar;
   if (arguments.progress || ProgressBar::wanted()) {
     options.progress = [&bar](const Progress& now) { bar.show(now); };
+  } else {
+    options.progress = [&bar](const Progress& now) { bar.give_notice(now); };
   }
   StopSignals signals;
   options.stop = [&signals] { return signals.poll(); };

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <iostream>
 
+#include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -28,12 +29,24 @@ ProgressBar::~ProgressBar() {
   if (drawn_ && in_place_) std::cerr << '\r' << erase_to_end;
 }
 
+Duration ProgressBar::elapsed() const {
+  return Duration(std::chrono::duration<double>(Clock::now() - start_).count());
+}
+
+void ProgressBar::give_notice(const Progress& progress) {
+  // The pace counts from the first sign of progress, since planning gives none.
+  if (progress.under_way == 0 && progress.finished == progress.reused) start_ = Clock::now();
+  const auto notice = gave_notice_ ? std::nullopt : long_run_notice(progress, elapsed());
+  if (!notice) return;
+  gave_notice_ = true;
+  spdlog::info("{}", *notice);
+}
+
 void ProgressBar::show(const Progress& progress) {
   const Clock::time_point now = Clock::now();
   if (drawn_ && now - *drawn_ < std::chrono::milliseconds(in_place_ ? 100 : 500)) return;
   drawn_ = now;
-  const Duration elapsed(std::chrono::duration<double>(now - start_).count());
-  const std::string line = progress_line(progress, elapsed);
+  const std::string line = progress_line(progress, elapsed());
   std::cerr << (in_place_ ? "\r" + line.substr(0, columns_of(STDERR_FILENO) - 1) +
                                 std::string(erase_to_end)
                           : "progress: " + line + "\n");

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <optional>
 
+#include "core/units.hpp"
+
 namespace fabricsim {
 
 struct Progress;
@@ -24,11 +26,16 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   void show(const Progress& progress);
+  /// In place of show(): says once how long a long study should take.
+  void give_notice(const Progress& progress);
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  [[nodiscard]] Duration elapsed() const;
+
   bool in_place_ = wanted();
+  bool gave_notice_ = false;
   Clock::time_point start_ = Clock::now();
   std::optional<Clock::time_point> drawn_;
 };

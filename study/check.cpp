@@ -1,11 +1,12 @@
 #include "study/check.hpp"
 
+#include <ctime>
 #include <map>
 
-#include "core/lists.hpp"
 #include "fabrics/build.hpp"
 #include "input/input_files.hpp"
 #include "input/scenario.hpp"
+#include "sim/simulate.hpp"
 #include "workloads/job.hpp"
 
 namespace fabricsim {
@@ -14,23 +15,54 @@ namespace {
 struct PointVerdict {
   std::optional<std::string> error;
   Warnings warnings;
+  std::optional<std::string> refusal;
+  std::optional<RunCost> cost;
 };
+
+/// Throws the first candidate's Refusal if all are refused.
+RunCost cost_of(const Scenario& scenario) {
+  constexpr Bytes at_start_up = 36_MiB;
+  const std::clock_t start = std::clock();
+  const std::unique_ptr<Fabric> fabric = build_fabric(scenario.fabric);
+  const std::vector<Job> jobs = within_field("workload", [&] {
+    return plan_jobs(scenario.workload, *fabric, scenario.model, scenario.profile);
+  });
+  RunCost cost{.cpu_time = Duration(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC)};
+  std::vector<std::exception_ptr> refusals;
+  for (const Job& job : jobs) {
+    try {
+      const Estimate forecast =
+          forecast_run({*fabric, job.workload, job.placement, scenario.model});
+      cost.cpu_time += forecast.cpu_time();
+      cost.memory = std::max(cost.memory, at_start_up + forecast.memory);
+    } catch (const Refusal&) {
+      refusals.push_back(std::current_exception());
+    }
+  }
+  if (refusals.size() == jobs.size()) std::rethrow_exception(refusals[0]);
+  return cost;
+}
 
 class PointChecker {
  public:
-  explicit PointChecker(const Study& study) : study_(study) {}
+  PointChecker(const Study& study, bool with_costs) : study_(study), with_costs_(with_costs) {}
 
   PointVerdict verdict(std::size_t index) {
+    PointVerdict verdict;
     try {
       const Point point = study_.point(index);
       const Scenario scenario = read_scenario(point.root());
-      return {.warnings = point.root().locating([&] { return check_fit(point, scenario); })};
+      point.root().locating([&] {
+        verdict.warnings = check_fit(point, scenario);
+        if (with_costs_) verdict.cost = cost_of(scenario);
+      });
     } catch (const std::exception&) {
       const Error error = current_error();
       if (error.code() == ErrorCode::fault) throw;
-      if (error.code() == ErrorCode::bad_input) return {error.what()};
+      if (error.code() == ErrorCode::bad_input) verdict.error = error.what();
+      if (error.code() == ErrorCode::refused) verdict.refusal = error.what();
     }
-    return {};
+    return verdict;
   }
 
  private:
@@ -47,13 +79,14 @@ class PointChecker {
   }
 
   const Study& study_;
+  bool with_costs_;
   std::map<std::string, Warnings> fitting_;  ///< By digest, for the designs that passed
 };
 
 }  // namespace
 
 StudyCheck check_study(const Study& study) {
-  PointChecker checker(study);
+  PointChecker checker(study, /*with_costs=*/true);
   StudyCheck check;
   std::map<std::string, std::size_t> positions;  // By message
   for (std::size_t index = 0; index < study.size(); ++index) {
@@ -64,14 +97,18 @@ StudyCheck check_study(const Study& study) {
     };
     const PointVerdict verdict = checker.verdict(index);
     if (verdict.error) note(check.errors, {"", *verdict.error});
+    if (verdict.refusal) note(check.errors, {"refused", *verdict.refusal});
+    check.invalid += verdict.error ? 1 : 0;
+    check.refused += verdict.refusal ? 1 : 0;
+    if (const auto& cost = verdict.cost)
+      check.costs.push_back({index, cost->cpu_time, cost->memory});
     for (const Warning& warning : verdict.warnings) note(check.warnings, warning);
   }
-  check.invalid = sum_of(check.errors, &Remark::points);
   return check;
 }
 
 void require_a_valid_point(const Study& study) {
-  PointChecker checker(study);
+  PointChecker checker(study, /*with_costs=*/false);
   const std::optional<std::string> first = checker.verdict(0).error;
   if (!first) return;
   for (std::size_t index = 1; index < study.size(); ++index) {

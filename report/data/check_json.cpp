@@ -1,3 +1,4 @@
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,17 @@ Json remarks_json(const Study& study, const std::vector<Remark>& remarks) {
   return all;
 }
 
+Json costs_json(const Study& study, const std::vector<RunCost>& costs) {
+  auto all = Json::array();
+  for (const auto& [point, cpu_time, memory] : costs) {
+    all.push_back({{"variant", study.variant(point)},
+                   {"params", params_json(study.params(point))},
+                   {"cpu_s", cpu_time.seconds()},
+                   {"memory_bytes", std::round(memory.count())}});
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string check_json(const Study& study, const StudyCheck& check) {
@@ -25,8 +37,10 @@ std::string check_json(const Study& study, const StudyCheck& check) {
                     {"name", study.name()},
                     {"runs", study.size()},
                     {"invalid", check.invalid},
+                    {"refused", check.refused},
                     {"errors", remarks_json(study, check.errors)},
-                    {"warnings", remarks_json(study, check.warnings)}});
+                    {"warnings", remarks_json(study, check.warnings)},
+                    {"costs", costs_json(study, check.costs)}});
 }
 
 }  // namespace fabricsim

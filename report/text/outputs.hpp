@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "study/analysis/inspection.hpp"
 #include "study/analysis/scale_curve.hpp"
 #include "study/analysis/schedule_summary.hpp"
+#include "study/check.hpp"
 #include "study/run/runner.hpp"
 
 // What the commands print for people.
@@ -23,6 +25,14 @@ namespace fabricsim {
 /// "[######--------------]  30%  300 of 1,000 runs, 2 min left". Reused runs took no time, so they
 /// do not count toward the pace.
 [[nodiscard]] std::string progress_line(const Progress& progress, Duration elapsed);
+
+/// What a long study says once where no progress is shown; nothing while it is too early to tell,
+/// or if little is left.
+[[nodiscard]] std::optional<std::string> long_run_notice(const Progress& progress,
+                                                         Duration elapsed);
+
+/// What `check` prints: the count of runs and errors, and what the runs will cost.
+[[nodiscard]] std::string check_text(const Study& study, const StudyCheck& check);
 
 /// A table and a verdict for each curve, in at most `width` columns where it can.
 [[nodiscard]] std::string scale_text(std::span<const ScaleCurve> curves, std::size_t width);

@@ -31,6 +31,30 @@ TEST_CASE("the engines agree where ties or rounding could part them") {
   }
 }
 
+TEST_CASE("check refuses what run refuses, and gives the others' costs") {
+  const Scratch scratch;
+  const std::string file = scratch.write("s.yaml", R"(
+fabric: {type: fat-tree, radix: 128}
+model: {reduce_rate: 100GB/s}
+workload: {collective: allreduce, algorithm: ring, size: 1GiB}
+sweep: {fabric.gpus: [1024, 2048, 32768]}
+)");
+  const Finished check = run_fabricsim({"check", file, "--format", "json"});
+  CHECK(check.status == 2);
+  const nlohmann::json verdict = nlohmann::json::parse(check.out);
+  CHECK(verdict["invalid"] == 0);
+  CHECK(verdict["refused"] == 1);
+  const Finished run = run_fabricsim({"run", file, "--shard", "2/3"});
+  CHECK_THAT(run.err, mentions(verdict["errors"][0]["message"].get<std::string>()));
+
+  // With no step skipped, twice the ranks send four times the messages.
+  const nlohmann::json& costs = verdict["costs"];
+  REQUIRE(costs.size() == 2);
+  CHECK(costs[1]["cpu_s"].get<double>() == near(4 * costs[0]["cpu_s"].get<double>(), 0.2));
+  CHECK_THAT(run_fabricsim({"check", file}).out,
+             mentions("3 runs, 1 too large") && mentions("of CPU time"));
+}
+
 }  // namespace
 
 }  // namespace fabricsim

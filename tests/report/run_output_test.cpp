@@ -89,4 +89,12 @@ TEST_CASE("the time left follows the pace of the runs that were not reused") {
   CHECK(progress_line({.total = 1}, 1_s) == "[--------------------]   0%  0 of 1 run");
 }
 
+TEST_CASE("a long study gives notice once its pace is known, and a short one never") {
+  const Progress tenth{.total = 1, .under_way = 0.1};
+  CHECK_THAT(long_run_notice(tenth, 20_s).value(), mentions("about 3 min more"));
+  CHECK_FALSE(long_run_notice(tenth, 5_s));
+  CHECK_FALSE(long_run_notice({.total = 1}, 60_s));
+  CHECK_FALSE(long_run_notice({.total = 10, .finished = 9}, 60_s));
+}
+
 }  // namespace fabricsim
