@@ -83,7 +83,7 @@ class PatternEstimator {
         continue;
       }
       distinct += messages;
-      estimate.simulated_messages += joint && range.steps > 2 && can_skip_repeats(model_)
+      estimate.simulated_messages += joint && range.steps > 2 && can_fold_repeats(model_)
                                          ? work_of_repeats(range, messages)
                                          : messages * range.steps;
       // Long schedules have far too many stages to route each, but their steps are alike.

@@ -18,6 +18,11 @@ inline constexpr double most_messages = 2e9;
                                 const Engine::MemoryPrices& prices);
 
 [[nodiscard]] inline bool can_skip_repeats(const TimingOptions& model) {
+  return model.sync != Sync::receipt && !model.reduce_rate;
+}
+
+/// Timed adding makes the steps of a stage differ.
+[[nodiscard]] inline bool can_fold_repeats(const TimingOptions& model) {
   return !model.reduce_rate;
 }
 

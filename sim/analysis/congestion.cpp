@@ -150,11 +150,11 @@ class CongestionCheck {
                  [&](const RoutedMessage& routed, double) { add(routed); });
     Duration sending;
     for (const Flow& flow : flows_) {
-      sending = std::max(sending, outcome_.link_busy[flow.links.front().link]);
+      sending = std::max(sending, outcome_.traffic_on(flow.links.front().link).busy);
     }
     if (sending == Duration() || !outcome_.bottleneck || !in_network(*outcome_.bottleneck))
       return {};
-    const Bytes bytes = outcome_.link_bytes[*outcome_.bottleneck];
+    const Bytes bytes = outcome_.traffic_on(*outcome_.bottleneck).bytes;
     return judge(*outcome_.bottleneck, {bytes / sending, bytes / range.steps, 0, bytes, bytes},
                  true);
   }

@@ -13,7 +13,7 @@
 namespace fabricsim {
 
 bool RepeatSkipper::might_skip(const CollectiveRun& run) const {
-  return can_skip_repeats(context_.simulation.model) && run.rest_of_stage().steps > 2;
+  return can_fold_repeats(context_.simulation.model) && run.rest_of_stage().steps > 2;
 }
 
 bool RepeatSkipper::skip(std::span<CollectiveRun* const> runs) {
