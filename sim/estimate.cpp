@@ -113,6 +113,8 @@ class PatternEstimator {
     if (messages > Fold::worthwhile_messages && Fold::find(simulation_, op_, step, paths_))
       return 0;
     if (step.steps > 1 || messages <= budget_.step_messages || !whole_job_) return std::nullopt;
+    // Few brackets are exact, and a run that needs one should be refused at once.
+    if (model_.tolerance == 0) return std::nullopt;
     const bool all_pairs = uniform_message(op_.schedule(), step, 0).has_value();
     if (trust_ == Trust::proof && !(all_pairs && is_plainly_narrow(step))) {
       const auto bounds = bound_step(simulation_, op_, step, paths_);

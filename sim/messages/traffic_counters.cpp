@@ -62,13 +62,13 @@ void TrafficCounters::share_out(std::span<const Bytes> weights) {
   std::vector<Bytes> booked(unseen_.size());
   std::vector<Bytes> weighed(unseen_.size());
   for (LinkId link = 0; link < weights.size(); ++link) {
-    if (weights[link] > Bytes()) booked[tiers_[link]] += link_bytes_[link];
-    weighed[tiers_[link]] += weights[link];
+    if (weights[link] > Bytes()) booked[tier_of(link)] += link_bytes_.touch(link);
+    weighed[tier_of(link)] += weights[link];
   }
   for (LinkId link = 0; link < weights.size(); ++link) {
     if (weights[link] == Bytes()) continue;
-    const Bytes share = booked[tiers_[link]] * (weights[link] / weighed[tiers_[link]]);
-    link_bytes_[link] = share < Bytes(1e-3) ? Bytes() : share;
+    const Bytes share = booked[tier_of(link)] * (weights[link] / weighed[tier_of(link)]);
+    link_bytes_.touch(link) = share < Bytes(1e-3) ? Bytes() : share;
   }
 }
 

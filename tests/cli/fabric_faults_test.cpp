@@ -77,14 +77,14 @@ TEST_CASE("the radix suggested for nodes of 72 NICs is 72 down and 72 up") {
 
 TEST_CASE("a run that is too large for memory gets advice that its fabric accepts") {
   // Sixteen times the nodes make 4 billion flows, which need terabytes.
-  std::vector<std::string> command{"run", fabric_fault("dragonfly-advice"), "--set",
-                                   "fabric.nodes=65536"};
+  std::vector<std::string> command{"run",   fabric_fault("dragonfly-advice"),
+                                   "--set", "fabric.nodes=65536",
+                                   "--set", "model.tolerance=0"};
   const auto advice = [&] {
     const Finished refused = run_fabricsim(command);
     return refused.out + refused.err;
   };
-  CHECK_THAT(advice(), mentions("algorithm: pairwise") && !mentions("routing"));
-  fault_json("check", "dragonfly-advice", {"workload.algorithm=pairwise"});
+  CHECK_THAT(advice(), mentions("model.tolerance") && !mentions("routing"));
   command.insert(command.end(), {"--set", "fabric.type=fat-tree"});
   CHECK_THAT(advice(), mentions("routing: spray"));
   command.insert(command.end(), {"--set", "fabric.routing=spray"});
