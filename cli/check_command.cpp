@@ -15,6 +15,7 @@ namespace {
 
 struct CheckArguments {
   ScenarioArguments scenario;
+  std::string engine = "fast";
   std::string format = "table";
 };
 
@@ -36,7 +37,7 @@ void log_remarks(const Study& study, const std::vector<Remark>& remarks,
 
 ExitStatus check_scenario(const CheckArguments& arguments) {
   const Study study = arguments.scenario.load();
-  const StudyCheck check = check_study(study);
+  const StudyCheck check = check_study(study, engine_named(arguments.engine));
   log_remarks(study, check.errors, spdlog::level::err);
   log_remarks(study, check.warnings, spdlog::level::warn);
   if (arguments.format == "json") {
@@ -54,6 +55,9 @@ void add_check_command(Command& program) {
       program.subcommand("check", "Validate a scenario, and say what its runs will cost");
   CheckArguments& arguments = check.runs(check_scenario);
   arguments.scenario.declare(check);
+  std::vector<std::string> engine_names;
+  for (const Engine& engine : engines()) engine_names.emplace_back(engine.name);
+  check.choice("--engine", arguments.engine, engine_names, "The engine that is to run it");
   check.choice("--format", arguments.format, {"table", "json"}, "How to print the verdict");
 }
 

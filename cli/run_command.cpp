@@ -45,9 +45,11 @@ StudyRun run_with_progress(const Study& study, const RunArguments& arguments) {
   return run_study(study, options);
 }
 
-void print_results(const Study& study, const StudyRun& run, const std::string& format) {
+void print_results(const Study& study, const StudyRun& run, const RunArguments& arguments) {
+  const std::string& format = arguments.format;
   const RunOutput output{study.name(), study.baseline(), run.results,
-                         run.results.size() == study.size()};
+                         run.results.size() == study.size(),
+                         std::string(engine_named(arguments.engine).name)};
   if (format == "json") {
     write_run_json(output, std::cout);
   } else if (format == "csv") {
@@ -91,13 +93,13 @@ ExitStatus run_scenario(const RunArguments& arguments) {
   }
   if (caught_stop_signal()) {
     const bool stored = !arguments.out.empty();
-    if (!stored && !run.results.empty()) print_results(study, run, arguments.format);
+    if (!stored && !run.results.empty()) print_results(study, run, arguments);
     spdlog::warn("stopped after {} of {}; {}", run.progress.finished,
                  counted(run.progress.total, "run"),
                  stored ? "the same command resumes" : "with --out DIR a study can resume");
     end_by_stop_signal();
   }
-  print_results(study, run, arguments.format);
+  print_results(study, run, arguments);
   arguments.extras.write(study, engine_named(arguments.engine), run, measured);
   return status_of(study, run);
 }

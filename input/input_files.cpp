@@ -26,6 +26,11 @@ std::shared_ptr<const InputFile> InputFiles::read(const Source& naming, const st
   if (files_.contains(name)) return files_[name];
 
   if (!naming.builtin) {
+    if (std::error_code absent; relative.starts_with("data/") && builtin_text(relative) &&
+                                !std::filesystem::exists(path, absent)) {
+      throw InputError("there is no " + name,
+                       "`fabricsim presets " + relative + "` prints the example's");
+    }
     add(name, read_file(name, limit));
   } else if (const auto text = builtin_text(builtin_path)) {
     add(name, std::string(*text));

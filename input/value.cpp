@@ -33,8 +33,10 @@ ValuePtr overridden(const ValuePtr& old, const Override& change, std::size_t dep
   if (absent && change.value->kind == Value::Kind::null) return old;
   Value copy = absent ? Value{Value::Kind::map, change.value->origin} : *old;
   if (copy.kind == Value::Kind::scalar) {
-    refuse_override(change, fmt::format("{} is {}, not a section with keys", change.path[depth - 1],
-                                        in_quotes(copy.text)));
+    const std::string& key = change.path[depth - 1];
+    const char* const hint = key == "transport" ? "; write it in full, as in {type: roce}" : "";
+    refuse_override(change, fmt::format("{} is {}, not a section with keys{}", key,
+                                        in_quotes(copy.text), hint));
   }
   if (copy.kind == Value::Kind::list) {
     ValuePtr& item = copy.items[list_index(change, depth, copy)];

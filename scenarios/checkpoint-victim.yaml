@@ -1,7 +1,7 @@
 # What does a checkpoint do to a transfer that only passes by? Run it with --engine packet.
 #
 # Fourteen hosts write to host 0. The last flow, from 7 to 11, shares only a leaf's uplink with them.
-# The table gives the checkpoint's time; --report and --format json give that flow's.
+# The table's time, and so its winner, is the checkpoint's; "last listed flow" is that flow's.
 name: What does a checkpoint do to a transfer that only passes by?
 
 fabric:

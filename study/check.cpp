@@ -6,6 +6,7 @@
 #include "fabrics/build.hpp"
 #include "input/input_files.hpp"
 #include "input/scenario.hpp"
+#include "sim/packets/packet_run.hpp"
 #include "sim/simulate.hpp"
 #include "workloads/job.hpp"
 
@@ -20,7 +21,7 @@ struct PointVerdict {
 };
 
 /// Throws the first candidate's Refusal if all are refused.
-RunCost cost_of(const Scenario& scenario) {
+RunCost cost_of(const Scenario& scenario, const Engine& engine) {
   constexpr Bytes at_start_up = 36_MiB;
   const std::clock_t start = std::clock();
   const std::unique_ptr<Fabric> fabric = build_fabric(scenario.fabric);
@@ -31,9 +32,12 @@ RunCost cost_of(const Scenario& scenario) {
   std::vector<std::exception_ptr> refusals;
   for (const Job& job : jobs) {
     try {
+      const Simulation simulation{*fabric, job.workload, job.placement, scenario.model};
       const Estimate forecast =
-          forecast_run({*fabric, job.workload, job.placement, scenario.model});
-      cost.cpu_time += forecast.cpu_time();
+          engine.takes_shortcuts ? forecast_run(simulation) : estimate_run(simulation, engine);
+      check_size(forecast, *fabric);
+      cost.cpu_time += engine.name == Engine::packet.name ? packets::forecast_packets(simulation)
+                                                          : forecast.cpu_time();
       cost.memory = std::max(cost.memory, at_start_up + forecast.memory);
     } catch (const Refusal&) {
       refusals.push_back(std::current_exception());
@@ -45,7 +49,8 @@ RunCost cost_of(const Scenario& scenario) {
 
 class PointChecker {
  public:
-  PointChecker(const Study& study, bool with_costs) : study_(study), with_costs_(with_costs) {}
+  /// With no engine, it gives no costs.
+  PointChecker(const Study& study, const Engine* engine) : study_(study), engine_(engine) {}
 
   PointVerdict verdict(std::size_t index) {
     PointVerdict verdict;
@@ -54,7 +59,7 @@ class PointChecker {
       const Scenario scenario = read_scenario(point.root());
       point.root().locating([&] {
         verdict.warnings = check_fit(point, scenario);
-        if (with_costs_) verdict.cost = cost_of(scenario);
+        if (engine_ != nullptr) verdict.cost = cost_of(scenario, *engine_);
       });
     } catch (const std::exception&) {
       const Error error = current_error();
@@ -79,14 +84,14 @@ class PointChecker {
   }
 
   const Study& study_;
-  bool with_costs_;
+  const Engine* engine_;
   std::map<std::string, Warnings> fitting_;  ///< By digest, for the designs that passed
 };
 
 }  // namespace
 
-StudyCheck check_study(const Study& study) {
-  PointChecker checker(study, /*with_costs=*/true);
+StudyCheck check_study(const Study& study, const Engine& engine) {
+  PointChecker checker(study, &engine);
   StudyCheck check;
   std::map<std::string, std::size_t> positions;  // By message
   for (std::size_t index = 0; index < study.size(); ++index) {
@@ -108,7 +113,7 @@ StudyCheck check_study(const Study& study) {
 }
 
 void require_a_valid_point(const Study& study) {
-  PointChecker checker(study, /*with_costs=*/false);
+  PointChecker checker(study, /*engine=*/nullptr);
   const std::optional<std::string> first = checker.verdict(0).error;
   if (!first) return;
   for (std::size_t index = 1; index < study.size(); ++index) {

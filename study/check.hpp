@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/units.hpp"
+#include "sim/engine.hpp"
 #include "study/study.hpp"
 
 namespace fabricsim {
@@ -29,12 +30,12 @@ struct StudyCheck {
   std::vector<Remark> warnings;
   std::vector<RunCost> costs;  ///< Of the points that have no error
   std::size_t invalid = 0;     ///< The points that are not valid
-  std::size_t refused = 0;     ///< Valid points that are too large to run
+  std::size_t refused = 0;     ///< Valid points that are too large, or beyond the engine
 };
 
 /// Validates and plans every point without simulating it. One that its failures cut off has no
 /// error: its run says so.
-[[nodiscard]] StudyCheck check_study(const Study& study);
+[[nodiscard]] StudyCheck check_study(const Study& study, const Engine& engine);
 
 /// Throws the first point's InputError unless some point is valid: a fault in all of them is the
 /// scenario's, and not worth a row each.

@@ -70,6 +70,24 @@ void read_flow_cell(FlowColumn column, const std::string& number, ListedFlow& fl
   }
 }
 
+/// pandas's index has no name. Other figures may be a misnamed start.
+bool may_hold_figures(const std::string& column) {
+  const std::string name = lower_case(column);
+  return name.empty() || name == "id" || name.ends_with("_id") || name.ends_with(" id");
+}
+
+/// Whether a row that starts with # may be a flow, whose first cell is a label or a spreadsheet's
+/// #N/A. A number behind the # is a flow that was commented out.
+bool may_be_flow(const std::vector<FlowColumn>& columns, const CsvRow& row) {
+  if (columns.empty() || row.cells.size() < columns.size()) return false;
+  if (columns[0] != FlowColumn::other && row.cells[0] != "#DIV/0!" && has_digit(row.cells[0]))
+    return false;
+  for (std::size_t at = 1; at < columns.size(); ++at) {
+    if (columns[at] <= FlowColumn::bytes && !has_digit(row.cells[at])) return false;
+  }
+  return true;
+}
+
 ListedFlow read_flow_row(const DelimitedText& table, const CsvRow& header,
                          const std::vector<FlowColumn>& columns, const CsvRow& row) {
   const auto is_filled = [](const std::string& cell) { return !cell.empty(); };
@@ -82,8 +100,8 @@ ListedFlow read_flow_row(const DelimitedText& table, const CsvRow& header,
   for (std::size_t at = 0; at < columns.size(); ++at) {
     const std::string& cell = row.cells[at];
     if (columns[at] == FlowColumn::other) {
-      // Remarks do no harm, nor pandas's index, which has no name. Figures may be a misnamed start.
-      if (header.cells[at].empty() || cell.empty() || !(is_digit(cell[0]) || cell[0] == '.'))
+      if (may_hold_figures(header.cells[at]) || cell.empty() ||
+          !(is_digit(cell[0]) || cell[0] == '.'))
         continue;
       throw InputError(fmt::format("the column {} holds figures that would be ignored",
                                    in_quotes(header.cells[at])),
@@ -113,10 +131,14 @@ FlowsSpec parse_flows(std::string_view csv, const std::string& name) {
     const CsvRow* header = nullptr;
     std::vector<FlowColumn> columns;
     for (const CsvRow& row : table.rows) {
-      if (row.cells[0].starts_with('#') || std::ranges::all_of(row.cells, &std::string::empty)) {
-        continue;
-      }
+      if (std::ranges::all_of(row.cells, &std::string::empty)) continue;
       place = fmt::format(":{}", row.line);
+      if (row.cells[0].starts_with('#')) {
+        if (!may_be_flow(columns, row)) continue;
+        throw InputError(
+            in_quotes(row.cells[0]) + " starts with #, so the row may be a flow or a comment",
+            "change that cell, or delete the row");
+      }
       if (header == nullptr) {
         header = &row;
         columns = read_flow_header(row);

@@ -96,7 +96,9 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
     std::ranges::replace(field, '/', '_');
     out << ',' << field;
   }
-  out << ",warnings,costs,time_low_s,time_high_s,inter_node\n";
+  out << ",warnings,costs,time_low_s,time_high_s,inter_node,engine";
+  const bool has_packets = std::ranges::count(fields, Pointer("/packets/sent")) > 0;
+  out << (has_packets ? ",packets_paused_s\n" : "\n");
 
   const auto compared = against_baseline(output.results, output.baseline);
   for (std::size_t row = 0; row < output.results.size(); ++row) {
@@ -109,6 +111,8 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
     for (const char* field : {"/costs", "/time_range_s/0", "/time_range_s/1", "/inter_node"}) {
       out << ',' << cell(Pointer(field));
     }
+    out << ',' << output.engine;
+    if (has_packets) out << ',' << cell(Pointer("/packets/paused_s"));
     out << '\n';
   }
 }

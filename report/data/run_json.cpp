@@ -46,7 +46,8 @@ Json compared_json(const Result& result, const AgainstBaseline& compared) {
 
 void write_run_json(const RunOutput& output, std::ostream& out) {
   out << "{\n  \"version\": 1,\n  \"program_version\": " << json_text(program_version())
-      << ",\n  \"name\": " << json_text(output.name);
+      << ",\n  \"name\": " << json_text(output.name)
+      << ",\n  \"engine\": " << json_text(output.engine);
   if (!output.baseline.empty()) out << ",\n  \"baseline\": " << json_text(output.baseline);
 
   const auto compared = against_baseline(output.results, output.baseline);

@@ -122,6 +122,7 @@ class TraceWriter {
 
 std::string traced_op_name(const Job& job, std::uint32_t op) {
   const Workload& workload = job.workload;
+  if (std::holds_alternative<FlowsPlan>(job.plan)) return fmt::format("flow {}", op);
   if (op < workload.op_names.size() && !workload.op_names[op].empty()) return workload.op_names[op];
   const std::string& account = workload.account_names[workload.ops[op].account];
   if (workload.ops[op].pattern == Op::no_pattern) return "compute";
@@ -138,9 +139,11 @@ std::vector<TraceSlice> op_slices(const Job& job, const Outcome& outcome) {
   for (std::uint32_t op = 0; op < outcome.ops.size() && slices.size() < most_op_slices; ++op) {
     const std::uint32_t group = workload.ops[op].group;
     if (!shown[group]) continue;
+    // A listed flow's compute is only the wait for its start.
+    const bool waits = std::holds_alternative<FlowsPlan>(job.plan);
     slices.push_back({traced_op_name(job, op),
                       "op",
-                      outcome.ops[op].start,
+                      waits ? workload.ops[op].compute : outcome.ops[op].start,
                       outcome.ops[op].end,
                       {{"op", op}, {"ranks", workload.groups[group].size()}}});
   }

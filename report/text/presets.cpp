@@ -51,6 +51,11 @@ std::string preset_list(bool as_json) {
 }
 
 std::string preset_text(const std::string& wanted, bool as_json) {
+  if (const auto text = wanted.starts_with("data/") ? builtin_text(wanted) : std::nullopt) {
+    const Json file = {{"name", wanted}, {"kind", "data"}, {"text", *text}};
+    const Json json = {{"version", 1}, {"presets", Json::array({file})}};
+    return as_json ? json_text(json) + "\n" : std::string(*text);
+  }
   std::vector<std::string_view> names;
   for (const PresetKind& kind : preset_kinds) {
     std::string_view name = wanted;

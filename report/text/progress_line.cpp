@@ -52,8 +52,9 @@ std::optional<std::string> long_run_notice(const Progress& progress, Duration el
 }
 
 std::string check_text(const Study& study, const StudyCheck& check) {
-  const std::array faults = {check.invalid > 0 ? counted(check.invalid, "invalid one") : "",
-                             check.refused > 0 ? grouped(check.refused) + " too large" : ""};
+  const std::array faults = {
+      check.invalid > 0 ? counted(check.invalid, "invalid one") : "",
+      check.refused > 0 ? grouped(check.refused) + " too large or beyond the engine" : ""};
   std::string text =
       fmt::format("{}: {}, {}\n", printable(study.name()), counted(study.size(), "run"),
                   check.errors.empty() ? "no errors" : joined(faults, ", "));

@@ -85,11 +85,12 @@ Table packet_table(const PacketStats& packets) {
 /// Of many flows, the last few are given too, since a victim is usually listed last.
 Table flow_table(const std::vector<FlowTime>& flows) {
   constexpr std::size_t at_each_end = 10;
-  Table table = table_of({{"flow"}}, {"start", "end", "time"});
+  Table table = table_of({{"flow"}}, {"src", "dst", "start", "end", "time"});
   for (std::size_t row = 0; row < flows.size(); ++row) {
-    const auto& [start, end] = flows[row];
+    const auto& [start, end, source, destination] = flows[row];
     if (row < at_each_end || row + at_each_end >= flows.size()) {
-      table.add_row({grouped(row), to_text(start), to_text(end), to_text(end - start)});
+      table.add_row({grouped(row), std::to_string(source), std::to_string(destination),
+                     to_text(start), to_text(end), to_text(end - start)});
     } else if (row == at_each_end) {
       table.add_row({counted(flows.size() - 2 * at_each_end, "more flow") + " in --format json"});
     }

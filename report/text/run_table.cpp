@@ -51,6 +51,8 @@ class RunTable {
     add_timings();
     add_training();
     add_prices();
+    if (output.engine != "fast")
+      shared_ += (shared_.empty() ? "" : ", ") + output.engine + " engine";
   }
 
   std::string text() {
@@ -155,6 +157,12 @@ class RunTable {
     fields_.push_back(field({"note"}, Need::always, [&](std::size_t row) {
       return footnotes_.mark(warnings_of(results_[row], compared_[row]));
     }));
+    // A victim is usually listed last. One run has a table of its flows.
+    add({"last listed flow", Align::right}, Need::always, [&](const RunTiming& t) {
+      const bool shown =
+          results_.size() > 1 && t.flows.size() > 1 && t.flows.size() < most_flow_times;
+      return shown ? to_text(t.flows.back().end - t.flows.back().start) : "";
+    });
     add({"algbw", Align::right}, Need::algbw,
         [](const RunTiming& t) { return t.training ? "" : to_text(t.algbw); });
     add({"busbw", Align::right}, Need::busbw,

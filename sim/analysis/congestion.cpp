@@ -8,10 +8,12 @@
 #include <fmt/core.h>
 
 #include "core/lists.hpp"
+#include "fabrics/health.hpp"
 #include "fabrics/spec.hpp"
 #include "sim/analysis/schedule_walk.hpp"
 #include "sim/clock.hpp"
 #include "sim/estimate.hpp"
+#include "sim/packets/port_map.hpp"
 
 namespace fabricsim {
 namespace {
@@ -202,15 +204,78 @@ class CongestionCheck {
   Bandwidth line_rate_;
 };
 
+/// Whether a cable goes down during the run, and flows see only a slower trunk.
+bool trunk_hides_outage(const Simulation& simulation, Duration end) {
+  MessageRouter paths(simulation);
+  Router& router = paths.router();
+  const auto is_pooled = [&](const Cable& cable) {
+    return router.rate(outward(cable.duplex)) > Bandwidth();
+  };
+  for (const Duration date : router.change_dates()) {
+    if (date >= end) break;
+    router.apply_next_change();
+    for (const Damage& damage : simulation.fabric.damages()) {
+      if (damage.at != date || damage.left > 0) continue;
+      if (std::ranges::any_of(damage.parts.cables, is_pooled)) return true;
+    }
+  }
+  return false;
+}
+
+Warnings ignored_by_flows(const Simulation& simulation, const Outcome& outcome) {
+  Warnings found;
+  const auto note = [&](bool given, const std::string& key) {
+    if (!given) return;
+    found.push_back({"ignored-setting", key + " has no effect on flows; use --engine packet"});
+  };
+  note(std::ranges::any_of(simulation.workload.ops, &Op::priority), "priority");
+  // The other keys act only under congestion, which has its own warning.
+  if (const auto& transport = simulation.fabric.transport()) {
+    note(transport->window.kind != WindowSpec::Kind::none, "fabric.transport.window");
+    note(transport->buffer.has_value(), "fabric.transport.buffer");
+    note(transport->ecn.min || transport->ecn.probability, "fabric.transport.ecn");
+    note(transport->timeout.has_value(), "fabric.transport.timeout");
+  }
+  if (simulation.model.reroute_delay > Duration() && trunk_hides_outage(simulation, outcome.time)) {
+    found.push_back({"ignored-setting",
+                     "sprayed flows leave a dead link at once, without model.reroute_delay, so "
+                     "each failure may cost that much more; check it with --engine packet"});
+  }
+  return found;
+}
+
+/// Settings under which DCQCN cuts no rate.
+Warnings ignored_by_packets(const Fabric& fabric, const PortCounts& seen) {
+  const TransportSpec& transport = *fabric.transport();
+  if (transport.congestion_control != CongestionControl::dcqcn) return {};
+  if (seen.marks == 0 && (transport.pfc ? seen.pauses : seen.drops) > 0) {
+    return {{"ignored-setting",
+             "DCQCN had no effect, since switches paused or dropped before any queue marked a "
+             "packet; lower fabric.transport.ecn, or raise the buffer"}};
+  }
+  if (!transport.dcqcn.min_rate) return {};
+  const packets::PortMap map(fabric);
+  for (packets::PortId port = 0; port < map.port_count(); ++port) {
+    // The port's rate may be off by rounding.
+    if (map.is_host(map[port].from) && *transport.dcqcn.min_rate > 0.999 * map[port].rate) {
+      return {{"ignored-setting",
+               "DCQCN cannot slow a sender whose line rate is no more than "
+               "fabric.transport.dcqcn.min_rate; lower that"}};
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Warnings congestion_warnings(const Simulation& simulation, const Outcome& outcome) {
-  Warnings found;
-  if (std::ranges::any_of(simulation.workload.ops, &Op::priority)) {
-    found.push_back({"ignored-setting", "priority has no effect on flows; use --engine packet"});
-  }
-  if (!simulation.fabric.transport()) return found;
-  if (const auto finding = CongestionCheck(simulation, outcome).first_finding()) {
+  const Fabric& fabric = simulation.fabric;
+  if (!outcome.packets.empty()) return ignored_by_packets(fabric, outcome.packets.total());
+  Warnings found = ignored_by_flows(simulation, outcome);
+  if (!fabric.transport()) return found;
+  if (auto finding = CongestionCheck(simulation, outcome).first_finding()) {
+    const bool lossless = fabric.transport()->type != TransportType::uec && fabric.transport()->pfc;
+    if (lossless && fabric.type_name() == "graph") *finding += ", and a cycle may deadlock";
     found.push_back(
         {"congestion", *finding + "; flows cannot show that, so check it with --engine packet"});
   }

@@ -5,8 +5,8 @@
 
 namespace fabricsim {
 
-/// What a run of flows cannot show: its priorities and, on a fabric with a transport, any traffic
-/// in a sample of its steps for which flows are known to differ from packets.
+/// The settings that had no effect on the run's engine. For a run of flows on a fabric with a
+/// transport, also any traffic in a sample of its steps for which flows differ from packets.
 [[nodiscard]] Warnings congestion_warnings(const Simulation& simulation, const Outcome& outcome);
 
 }  // namespace fabricsim

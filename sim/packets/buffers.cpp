@@ -54,8 +54,10 @@ std::int64_t lane_buffer_of(const Settings& settings, const PortMap& map, PortId
     return whole(share_of_buffer(settings, map, cable.to, *buffer));
   }
   // A lane can advertise 2,048 blocks. A long link is taken to have what its round trip needs.
-  return whole(std::max(Bytes(2048.0 * Credits::block),
-                        2.05 * cable.rate * cable.latency + Bytes(4.0 * settings.full_packet())));
+  const Bytes block(Credits::block);
+  const Bytes packet(settings.full_packet());
+  const double packets = 2.05 * cable.rate * cable.latency / packet + 4;
+  return whole(block * std::max(2048.0, packets * std::ceil(packet / block)));
 }
 
 QueueLimits limits_of(const Settings& settings, const PortMap& map, PortId port, Bandwidth rate) {

@@ -302,8 +302,22 @@ void PacketNetwork::lose(Packet& packet, PortId at, bool link_failed) {
   ++tally_.tiers[ports_[at].tier].drops;
   if (packet.pair->is_closed()) return packets_.give_back(packet);
   ++timeouts_due_;
-  const Tick noticed = std::min(packet.sent, now_) + to_ticks(packet.pair->timeout(link_failed));
-  events_.push(std::max(noticed, now_), {.kind = Event::Kind::timeout, .packet = &packet});
+  const bool has_own_timer = settings_.is(TransportType::uec) || settings_.transport.timeout;
+  if (link_failed && reroutes_due_ > 0 && !has_own_timer) return stranded_.push(packet);
+  time_out(packet, packet.pair->timeout(link_failed));
+}
+
+void PacketNetwork::time_out(Packet& lost, Duration after_sending) {
+  const Tick noticed = std::min(lost.sent, now_) + to_ticks(after_sending);
+  events_.push(std::max(noticed, now_), {.kind = Event::Kind::timeout, .packet = &lost});
+}
+
+/// At a reroute or a repair, so that an outage costs one delay whenever a packet met it.
+void PacketNetwork::resend_stranded() {
+  while (!stranded_.empty()) {
+    Packet& packet = stranded_.pop();
+    time_out(packet, packet.pair->attachment().round_trip);
+  }
 }
 
 void PacketNetwork::lose_without_path(Packet& packet, DeviceId at) {
@@ -365,8 +379,17 @@ void PacketNetwork::let_go(PortId id, std::uint32_t traffic_class) {
 
 // The whole network
 
+void PacketNetwork::reroute(std::vector<double> health) {
+  ++changes_;
+  --reroutes_due_;
+  forwarding_.learn(std::move(health));
+  resend_stranded();
+}
+
 void PacketNetwork::set_health(const std::vector<double>& health) {
   ++changes_;
+  ++reroutes_due_;
+  resend_stranded();
   for (PortId id = 0; id < ports_.size(); ++id) {
     Port& port = ports_[id];
     const Bandwidth rate = map_[id].rate * health[id];

@@ -48,11 +48,8 @@ class PacketNetwork {
 
   /// Gives each port that share of its rate. One that goes down loses what it had queued.
   void set_health(const std::vector<double>& health);
-  /// Switches learn that ports have those shares.
-  void reroute(std::vector<double> health) {
-    ++changes_;
-    forwarding_.learn(std::move(health));
-  }
+  /// Switches learn that ports have those shares. One call follows each of set_health().
+  void reroute(std::vector<double> health);
   /// No link will come back and switches know it, so a sender with no path never will have one.
   void expect_no_repair() { repair_due_ = false; }
 
@@ -129,6 +126,8 @@ class PacketNetwork {
   void reach_host(Packet& packet);
   void lose(Packet& packet, PortId at, bool link_failed);
   void lose_without_path(Packet& packet, DeviceId at);
+  void time_out(Packet& lost, Duration after_sending);
+  void resend_stranded();
 
   // Flow control
   bool admit(const Packet& packet, DeviceId at);
@@ -154,6 +153,8 @@ class PacketNetwork {
   std::vector<std::uint32_t> delivered_;
   std::uint64_t changes_ = 0;
   std::uint64_t timeouts_due_ = 0;
+  std::uint32_t reroutes_due_ = 0;
+  Fifo<Packet> stranded_;  ///< Lost to a failure that switches do not know of yet
   bool repair_due_ = true;
   Tally tally_;
 };

@@ -38,6 +38,14 @@ Settings settings_of(const Simulation& simulation, const PortMap& map, std::size
 
 }  // namespace
 
+void check_buffers(const Simulation& simulation) {
+  if (!simulation.fabric.transport()->buffer) return;
+  const PortMap map(simulation.fabric);
+  const Settings settings = settings_of(simulation, map, priorities_in(simulation.workload).size());
+  PacketNetwork(map, settings, simulation.fabric.tier_names().size())
+      .set_health(map.health_at(Duration()));
+}
+
 PacketModel::PacketModel(const Simulation& simulation, MessageRouter& paths, WorkMeter& work)
     : simulation_(simulation),
       paths_(paths),

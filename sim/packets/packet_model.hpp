@@ -94,4 +94,7 @@ class PacketModel final : public FlowModel, private FlowListener, private EventS
   bool stopped_ = false;
 };
 
+/// Throws the Refusal that a run would if the stated buffer is too small.
+void check_buffers(const Simulation& simulation);
+
 }  // namespace fabricsim::packets

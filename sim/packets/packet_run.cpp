@@ -7,9 +7,9 @@
 #include "sim/shortcuts/fast_run.hpp"
 
 namespace fabricsim {
+namespace {
 
-Outcome packets::run_packets(const Simulation& simulation, WorkLimits limits) {
-  const Fabric& fabric = simulation.fabric;
+void check_carries_packets(const Fabric& fabric) {
   if (const std::string_view type = fabric.type_name(); type == "torus" || type == "dragonfly") {
     throw Refusal(fmt::format("the packet engine lacks the virtual channels that keep a {} free of "
                               "deadlock",
@@ -19,6 +19,19 @@ Outcome packets::run_packets(const Simulation& simulation, WorkLimits limits) {
   if (!fabric.transport()) {
     throw Refusal("the packet engine needs fabric.transport", "set it to roce, infiniband or uec");
   }
+}
+
+}  // namespace
+
+Duration packets::forecast_packets(const Simulation& simulation) {
+  check_carries_packets(simulation.fabric);
+  check_buffers(simulation);
+  return WorkMeter(simulation, {}).most_cpu_time();
+}
+
+Outcome packets::run_packets(const Simulation& simulation, WorkLimits limits) {
+  const Fabric& fabric = simulation.fabric;
+  check_carries_packets(fabric);
   WorkMeter work(simulation, limits);
   MessageRouter paths(fabric, simulation.placement, simulation.model, /*separate_paths=*/true);
   PacketModel model(simulation, paths, work);

@@ -17,6 +17,8 @@
 namespace fabricsim::packets {
 namespace {
 
+constexpr double packets_per_s = 1.5e6;
+
 struct Work {
   double all = 0;
   double least = 0;  ///< If every skip that might apply does
@@ -51,7 +53,6 @@ Work work_of(const Simulation& simulation, const BoundOp& op, MessageRouter& pat
 }
 
 [[noreturn]] void refuse(double packets, double limit, const char* how) {
-  constexpr double packets_per_s = 1.5e6;
   throw Refusal(
       fmt::format("the run would simulate about {} packets, or {} of work, {}; the limit is {}",
                   grouped(packets), to_text(Duration(packets / packets_per_s)), how,
@@ -85,15 +86,22 @@ WorkMeter::WorkMeter(const Simulation& simulation, WorkLimits limits)
   }
 }
 
+Duration WorkMeter::most_cpu_time() const {
+  return Duration(std::min(expected_, limits_.packets) / packets_per_s);
+}
+
 void WorkMeter::note_packets(double simulated, double with_skipped) {
   constexpr double between_reports = 100'000;
   simulated_ = simulated;
   const double done = with_skipped + flows_ + skipped_flows_;
   if (done < next_report_) return;
   next_report_ = done + between_reports;
-  if (observer_ != nullptr) observer_->progress(done / std::max(done, expected_));
   const double spent = simulated + flows_;
   const double projected = spent * std::max(expected_ / done, 1.0);
+  // Over the limit, the run will skip or be refused, so its pace says nothing of the time left.
+  if (observer_ != nullptr && projected <= limits_.packets) {
+    observer_->progress(done / std::max(done, expected_));
+  }
   if (spent > limits_.trial_packets && projected > limits_.packets) {
     refuse(projected, limits_.packets, "since too little of it is steady enough to skip");
   }

@@ -24,6 +24,9 @@ class WorkMeter {
     return has_tolerance_ && simulated_ + flows_ >= limits_.exact_packets;
   }
 
+  /// Roughly, if nothing is skipped.
+  [[nodiscard]] Duration most_cpu_time() const;
+
   void note_flow() { ++flows_; }
   void note_skipped_flows(double flows) { skipped_flows_ += flows; }
   /// Both are totals. Throws Refusal once it is clear that the run will be over the limit.

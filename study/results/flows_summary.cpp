@@ -5,10 +5,11 @@ namespace fabricsim {
 
 void add_summary(RunTiming& timing, const FlowsPlan& /*plan*/, const Simulation& simulation,
                  const Outcome& outcome) {
-  constexpr std::size_t most_listed = 10'000;
   const Workload& workload = simulation.workload;
-  for (std::size_t flow = 0; flow < std::min(workload.ops.size(), most_listed); ++flow) {
-    timing.flows.push_back({workload.ops[flow].compute, outcome.ops[flow].end});
+  for (std::size_t flow = 0; flow < std::min(workload.ops.size(), most_flow_times); ++flow) {
+    const std::vector<JobRank>& ends = workload.groups[workload.ops[flow].group];
+    timing.flows.push_back({workload.ops[flow].compute, outcome.ops[flow].end,
+                            ends.front().number(), ends.back().number()});
   }
 
   // The limit is that of the flow which ends last.

@@ -78,9 +78,13 @@ struct OpTime {
   Duration end;
 };
 
+inline constexpr std::size_t most_flow_times = 10'000;
+
 struct FlowTime {
   Duration start;
   Duration end;
+  std::uint32_t source = 0;
+  std::uint32_t destination = 0;
 };
 
 /// The busiest rank's bytes over the mean.
@@ -169,6 +173,7 @@ struct RunOutput {
   std::string baseline;  ///< A variant, or empty
   std::span<const Result> results;
   bool whole = true;  ///< False for one shard or a stopped study, where the fastest is not known
+  std::string engine = "fast";
 };
 
 /// "38.1 to 61 us", in three digits; empty if there is no range.

@@ -148,6 +148,8 @@ class JsonPlace {
   }
 
   void carry(FlowTime& flow) const {
+    at("src").carry(flow.source);
+    at("dst").carry(flow.destination);
     at("start_s").carry(flow.start);
     at("end_s").carry(flow.end);
   }

@@ -106,10 +106,9 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
                                "time by a few percent; sweep nearby sizes to see the spread"});
   }
   if (best.status != Status::ok) return result;
-  if (best.outcome.packets.empty()) {
-    add_warnings(result.warnings, congestion_warnings(simulation_of(*chosen), best.outcome));
-  } else if (const PortCounts seen = best.outcome.packets.total();
-             chosen->costs == CostModel::library && seen.pauses + seen.marks + seen.trims > 0) {
+  add_warnings(result.warnings, congestion_warnings(simulation_of(*chosen), best.outcome));
+  if (const PortCounts seen = best.outcome.packets.total();
+      chosen->costs == CostModel::library && seen.pauses + seen.marks + seen.trims > 0) {
     result.warnings.push_back({"streamed",
                                "under library costs each connection is one long message, without "
                                "NCCL's limit on the data in flight, so queues and congestion may "

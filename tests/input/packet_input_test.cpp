@@ -13,6 +13,8 @@ TEST_CASE("a list of flows reads the same however it was saved") {
       "# two flows\n\nbytes, start_us, dst, src\n2KiB, 0, 1, 3\n\"1,048,576\", 1500ns, 2, 0",
       ",src,dst,bytes,start_us\n0,3,1,2048.0,0.0\n1,0,2,1.048576e6,1.5\n",
       "name,src,dst,bytes,start_us\nmouse,3,1,2048,0\n,0,2,1048576,1.5\n",
+      "job_id,src,dst,bytes,start_us\n7,3,1,2048,0\n# a remark\n8,0,2,1048576,1.5\n",
+      "src,dst,bytes,start_us\n3,1,2048,0\n# 5,6,8,0\n0,2,1048576,1.5\n",
       "src dst bytes start_us\n3  1  2 KiB  0\n0  2  1 MiB  1.5\n");
   CAPTURE(csv);
   const std::vector<ListedFlow> flows = parse_flows(csv, "f.csv").flows;
@@ -30,6 +32,9 @@ TEST_CASE("a list of flows that cannot be read is refused with its line and caus
   CHECK_THROWS_WITH(read("0,1,4096\n"), mentions("f.csv:1:") && mentions("src,dst,bytes"));
   CHECK_THROWS_WITH(read("src,dst,bytes,start_ms\n0,1,8,2\n"),
                     mentions("\"start_ms\" holds figures"));
+  CHECK_THROWS_WITH(read("note,src,dst,bytes\na,0,1,8\n#2 job,2,1,8\n"),
+                    mentions("f.csv:3:") && mentions("starts with #"));
+  CHECK_THROWS_WITH(read("src,dst,bytes\n0,1,8\n#N/A,1,8\n"), mentions("starts with #"));
   CHECK_THROWS_WITH(read("src,dst\n0,1\n"), mentions("no column bytes"));
   CHECK_THROWS_WITH(read("src,dst,bytes\n"), mentions("no flows"));
   CHECK_THROWS_WITH(read("src,dst,bytes\n0,1,1,024\n"), mentions("f.csv:2: the row has 4 cells"));

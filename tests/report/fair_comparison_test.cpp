@@ -135,7 +135,7 @@ TEST_CASE("the range and the costs reach the CSV and the store") {
   const std::vector results = {calibrated_run("a", 10_s)};
   std::ostringstream csv;
   write_run_csv({"study", "", results}, csv);
-  CHECK(csv.str().ends_with(",library,9.0,13.0,\n"));
+  CHECK(csv.str().ends_with(",library,9.0,13.0,,fast\n"));
 
   nlohmann::ordered_json stored = result_json(results[0]);
   CHECK(stored["time_range_s"] == nlohmann::ordered_json{9.0, 13.0});

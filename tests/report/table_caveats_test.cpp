@@ -50,10 +50,11 @@ TEST_CASE("a column of the CSV holds the codes of warnings") {
   write_run_csv({"study", "", warned_runs()}, csv);
   const std::vector<std::string> lines = lines_with(csv.str(), ",");
   REQUIRE(lines.size() == 4);
-  CHECK(lines[0].ends_with(",unfitted,message,warnings,costs,time_low_s,time_high_s,inter_node"));
-  CHECK(lines[1].ends_with(",,,ideal,,,"));
-  CHECK(lines[2].ends_with(",idle-gpus,ideal,,,"));
-  CHECK(lines[3].ends_with(",idle-gpus unfitted,ideal,,,"));
+  CHECK(lines[0].ends_with(
+      ",unfitted,message,warnings,costs,time_low_s,time_high_s,inter_node,engine"));
+  CHECK(lines[1].ends_with(",,,ideal,,,,fast"));
+  CHECK(lines[2].ends_with(",idle-gpus,ideal,,,,fast"));
+  CHECK(lines[3].ends_with(",idle-gpus unfitted,ideal,,,,fast"));
 }
 
 TEST_CASE("the nccl-tests format gives warnings as comments, with their sizes") {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/errors.hpp"
+#include "sim/analysis/congestion.hpp"
 #include "sim/packets/dcqcn.hpp"
 #include "sim/packets/timing_wheel.hpp"
 #include "tests/sim/packet_scene.hpp"
@@ -139,6 +140,68 @@ TEST_CASE("packets: a link that slows down keeps its packets, and one that fails
   // What had not arrived when the link went down is sent again.
   CHECK(outcome.time == near(whole + 40_us * (1 - left) + (left > 0 ? 1_us : 2_us), 3e-3));
   CHECK((outcome.packets.sent == 1000) == (left > 0));
+}
+
+TEST_CASE("packets: a dead spine costs one reroute delay, whenever a message meets it") {
+  const TransportSpec transport = GENERATE(roce_pfc, infiniband);
+  const Duration start = GENERATE(0_us, 9000_us);
+  const Duration back = GENERATE(9500_us, 1_s);
+  FabricSpec spec = leaf_spine(8, 4, 2, transport);
+  spec.routing = GENERATE(Routing::spray, Routing::adaptive);
+  spec.failures = {{Failure::Part::network_switch, "spine0", 0, 20_us, back}};
+  Scene scene(spec);
+  scene.model.reroute_delay = 10_ms;
+  scene.add({{0, 7, 1000 * 4_KiB}}).compute = start;
+  const Outcome outcome = scene.run(Engine::packet);
+  // What was lost is sent again at the reroute, or at the repair if that comes first.
+  const double resent = outcome.packets.sent - 1000;
+  CHECK(resent > 0);
+  CHECK(resent <= 1000);
+  CHECK(outcome.time ==
+        near(std::min(20_us + 10_ms, back) + 4_us + (resent + 3) * packet_time(transport), 1e-4));
+}
+
+TEST_CASE("packets: InfiniBand's default buffer keeps a long link full at any MTU") {
+  TransportSpec transport = infiniband;
+  transport.mtu = GENERATE(256_B, 300_B, 1024_B);
+  FabricSpec spec = leaf_spine(8, 4, 1, transport);
+  spec.link.latency = 5_us;
+  Scene scene(spec);
+  scene.add({{0, 7, 10'000 * transport.mtu}});
+  const Outcome outcome = scene.run(Engine::packet);
+  CHECK(outcome.time == near(20_us + 10'003 * packet_time(transport)));
+  CHECK(outcome.packets.total().pauses == 0);
+}
+
+TEST_CASE("packets: a setting that an engine ignores is named") {
+  const auto ignored = [](const FabricSpec& spec, const Engine& engine) {
+    Scene scene(spec);
+    scene.model.reroute_delay = 1_ms;
+    scene.add(incast(4, 7, 8_MiB));
+    std::string text;
+    for (const Warning& warning : congestion_warnings(scene.simulation(), scene.run(engine))) {
+      if (warning.code == "ignored-setting") text += warning.message;
+    }
+    return text;
+  };
+  const auto with = [](const TransportSpec& transport) { return leaf_spine(8, 4, 2, transport); };
+  CHECK_THAT(
+      ignored(with({.buffer = 8_MiB, .window = {WindowSpec::Kind::fixed, 16_KiB}}), Engine::fast),
+      mentions("window") && mentions("buffer"));
+
+  FabricSpec failing = with(roce_pfc);
+  failing.failures = {{Failure::Part::network_switch, "spine0", 0, 20_us}};
+  CHECK(ignored(failing, Engine::fast).empty());
+  CHECK_THAT(ignored(specs::sprayed(failing), Engine::fast), mentions("reroute_delay"));
+  failing.failures[0].at = 1_s;
+  CHECK(ignored(specs::sprayed(failing), Engine::fast).empty());
+
+  TransportSpec idle = roce_dcqcn;
+  CHECK(ignored(with(idle), Engine::packet).empty());
+  idle.dcqcn.min_rate = 400_Gbps;
+  CHECK_THAT(ignored(with(idle), Engine::packet), mentions("min_rate"));
+  idle.ecn = {1_GiB, 2_GiB};
+  CHECK_THAT(ignored(with(idle), Engine::packet), mentions("before any queue marked"));
 }
 
 TEST_CASE("packets: a cycle of pauses or credits ends the run, and is named") {

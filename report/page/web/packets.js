@@ -23,9 +23,11 @@ function plotOverTime(figure, run, key, axis, format) {
 }
 
 function packetTable({tiers}) {
-  return plainTable(["Ports on", "Deepest queue", "Pauses", "Marks", "Trims", "Drops"],
-    Object.entries(tiers).map(([name, tier]) => [name, formatBytes(tier.max_queue_bytes),
-      ...[tier.pauses, tier.marks, tier.trims, tier.drops].map(formatCount)]));
+  return plainTable(["Ports on", "Deepest queue", "Pauses", "Time paused", "Marks", "Trims",
+    "Drops"],
+  Object.entries(tiers).map(([name, tier]) => [name, formatBytes(tier.max_queue_bytes),
+    formatCount(tier.pauses), formatTime(tier.paused_s),
+    ...[tier.marks, tier.trims, tier.drops].map(formatCount)]));
 }
 
 /** With ticks at round numbers of KiB or MiB. */

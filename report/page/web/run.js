@@ -100,7 +100,8 @@ function loadsView(study) {
 
 /** The run's listed flows, its named ops or else its phases, each as {name, start_s, end_s}. */
 function spansOf(run) {
-  if (run.flows) return run.flows.map((flow, row) => ({name: `flow ${row}`, ...flow}));
+  const named = (flow, row) => ({name: `flow ${row}: ${flow.src} to ${flow.dst}`, ...flow});
+  if (run.flows) return run.flows.map(named);
   let clock = 0;
   return run.ops || (run.phases || []).map((phase) =>
     ({name: phase.name, start_s: clock, end_s: clock += phase.time_s}));
