@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <vector>
 
 #include "sim/large_vector.hpp"
@@ -33,7 +34,7 @@ class LazyArray {
       made_[index / block] = 1;
       const std::size_t first = index - index % block;
       for (std::size_t each = first; each < std::min(first + block, size_); ++each)
-        std::construct_at(items_ + each, make(each));
+        new (items_ + each) Item(make(each));
     }
     return items_[index];
   }
