@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +41,9 @@ struct Job {
   std::uint32_t step_count = 0;
   std::optional<std::vector<Doubt>> doubts;  ///< By pattern; unset without a profile
   Warnings warnings;
+  /// Set if the workload is coarsened: plans it that many times finer. The fabric must still exist.
+  std::function<Job(std::uint32_t times)> finer;
+  std::map<std::uint32_t, double> coarse_errors;  ///< By pattern, as a share of its ops' time
 };
 
 /// One job per candidate algorithm: several under `best`, where the fastest is the answer.

@@ -41,6 +41,7 @@ constexpr std::array training_fields = {"training/tokens_per_s", "training/compu
                                         "training/bubble_s",     "training/exposed_s/tp",
                                         "training/exposed_s/cp", "training/exposed_s/ep",
                                         "training/exposed_s/pp", "training/exposed_s/dp"};
+constexpr std::array gpu_fields = {"training/mfu", "training/memory_bytes"};
 constexpr std::array reliability_fields = {"reliability/expected_interruptions",
                                            "reliability/chance_of_none", "reliability/goodput"};
 
@@ -61,6 +62,7 @@ std::vector<std::string> fields_of(std::span<const Result> results) {
       })) {
     fields.insert(fields.end(), packet_fields.begin(), packet_fields.end());
   }
+  add_if_any(&RunTiming::training, gpu_fields);
   return fields;
 }
 

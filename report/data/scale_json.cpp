@@ -13,7 +13,7 @@ Json scale_point_json(const ScalePoint& point) {
                {"time_s", point.timing.time.seconds()},
                {"efficiency", point.efficiency},
                {"training", training_json(point.step())}};
-  json["training"].erase("traffic_matrix");
+  for (const char* picture : {"traffic_matrix", "timeline"}) json["training"].erase(picture);
   if (const auto& range = point.timing.time_range) {
     json["time_range_s"] = {range->low.seconds(), range->high.seconds()};
   }

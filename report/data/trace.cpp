@@ -1,6 +1,7 @@
 #include "report/data/trace.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <queue>
 
@@ -11,6 +12,9 @@
 #include "core/lists.hpp"
 #include "core/version.hpp"
 #include "study/param.hpp"
+#include "workloads/training/layers.hpp"
+#include "workloads/training/memory.hpp"
+#include "workloads/training/timeline.hpp"
 
 namespace fabricsim {
 namespace {
@@ -18,6 +22,7 @@ namespace {
 constexpr std::size_t most_op_slices = 10'000;
 constexpr std::uint32_t overview_process = 1;
 constexpr std::uint32_t first_rank_process = 2;
+constexpr std::uint32_t pipeline_process = first_rank_process + most_gpus;
 
 /// Perfetto counts whole nanoseconds, so slices must not overlap after rounding to them.
 std::int64_t whole_ns(Duration date) { return std::llround(date / 1_ns); }
@@ -33,14 +38,17 @@ struct TraceSlice {
 
 class TraceWriter {
  public:
-  /// Slices on one thread must nest, so those that overlap go on threads of their own.
-  void add_process(std::uint32_t process, const std::string& name, const std::string& thread_name,
-                   std::vector<TraceSlice> slices) {
+  void add_process(std::uint32_t process, const std::string& name, std::uint32_t place) {
     add({{"ph", "M"}, {"name", "process_name"}, {"pid", process}, {"args", {{"name", name}}}});
     add({{"ph", "M"},
          {"name", "process_sort_index"},
          {"pid", process},
-         {"args", {{"sort_index", process}}}});
+         {"args", {{"sort_index", place}}}});
+  }
+
+  /// Slices on one thread must nest, so those that overlap go on threads of their own.
+  void add_threads(std::uint32_t process, const std::string& thread_name,
+                   std::vector<TraceSlice> slices) {
     std::ranges::stable_sort(slices, {}, &TraceSlice::start);
     using Thread = std::pair<std::int64_t, std::uint32_t>;  // When it is free, and its id
     std::priority_queue<Thread, std::vector<Thread>, std::greater<>> threads;
@@ -169,6 +177,43 @@ std::map<Rank, std::vector<TraceSlice>> message_slices(const TraceRecorder& reco
   return by_sender;
 }
 
+std::vector<TraceSlice> stage_slices(const StageTimeline& stage) {
+  constexpr std::array kinds = {"forward", "backward", "backward, inputs", "backward, weights"};
+  std::vector<TraceSlice> slices;
+  for (const auto& [pass, span] : stage.passes) {
+    slices.push_back({kinds[static_cast<std::size_t>(pass.kind)],
+                      "pass",
+                      span.start,
+                      span.end,
+                      {{"microbatch", pass.microbatch}, {"chunk", pass.chunk}}});
+  }
+  const auto [start, end] = stage.optimizer;
+  if (end > start) slices.push_back({"optimizer", "pass", start, end, Json::object()});
+  return slices;
+}
+
+/// Returns the step's figures.
+Json add_pipeline(TraceWriter& writer, const StepPlan& plan, const Job& job,
+                  const Outcome& outcome) {
+  const std::vector<GpuMemory> memory = memory_by_stage(plan.spec);
+  const std::vector<StageTimeline> stages = stage_timelines(plan, job.workload, outcome);
+  const std::optional<double> mfu = model_flops_utilization(plan.spec, outcome.time);
+  writer.add_process(pipeline_process,
+                     mfu ? fmt::format("pipeline, MFU {:.1f}%", 100 * *mfu) : "pipeline", 0);
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    writer.add_threads(pipeline_process,
+                       fmt::format("stage {}, peak {}", stage, to_text(memory[stage].total())),
+                       stage_slices(stages[stage]));
+    writer.add_threads(pipeline_process, fmt::format("stage {}, dp", stage),
+                       mapped(stages[stage].data_parallel, [](Span span) {
+                         return TraceSlice{"dp", "traffic", span.start, span.end, Json::object()};
+                       }));
+  }
+  Json figures = {{"memory_bytes", peak_memory(plan.spec).total().count()}};
+  if (mfu) figures["mfu"] = *mfu;
+  return figures;
+}
+
 }  // namespace
 
 std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric, const Job& job,
@@ -182,7 +227,8 @@ std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric, cons
                         {{"op", traced_op_name(job, skip.op)}}});
   }
   TraceWriter writer;
-  writer.add_process(overview_process, "run", "ops", std::move(overview));
+  writer.add_process(overview_process, "run", overview_process);
+  writer.add_threads(overview_process, "ops", std::move(overview));
   for (std::size_t tier = 0; tier < recorded.loads().size(); ++tier) {
     writer.add_counter(fabric.tier_names()[tier], recorded.loads()[tier], outcome.time);
   }
@@ -190,14 +236,18 @@ std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric, cons
     writer.add_queues(tier, outcome.packets.interval, outcome.time);
   }
   for (auto& [rank, slices] : message_slices(recorded, job)) {
-    writer.add_process(first_rank_process + rank, fmt::format("rank {}", rank), "sends",
-                       std::move(slices));
+    const std::uint32_t process = first_rank_process + rank;
+    writer.add_process(process, fmt::format("rank {}", rank), process);
+    writer.add_threads(process, "sends", std::move(slices));
   }
-  return writer.finish({{"version", 1},
-                        {"program_version", program_version()},
-                        {"time_s", outcome.time.seconds()},
-                        {"messages_simulated", recorded.flows_seen()},
-                        {"messages_shown", recorded.flows().size()}});
+  Json about = {{"version", 1},
+                {"program_version", program_version()},
+                {"time_s", outcome.time.seconds()},
+                {"messages_simulated", recorded.flows_seen()},
+                {"messages_shown", recorded.flows().size()}};
+  if (const auto* const step = std::get_if<StepPlan>(&job.plan))
+    about.update(add_pipeline(writer, *step, job, outcome));
+  return writer.finish(about);
 }
 
 }  // namespace fabricsim

@@ -78,8 +78,8 @@ class TraceRecorder : public Observer {
   std::vector<LoadCurve> loads_;
 };
 
-/// The run in Chrome's Trace Event Format: one process for its ops and the load on each tier, and
-/// one for the messages that each rank sends.
+/// The run in Chrome's Trace Event Format: one process for its ops and the load on each tier,
+/// one for the messages that each rank sends, and for a training step one for its pipeline.
 [[nodiscard]] std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric,
                                      const Job& job, const Outcome& outcome);
 

@@ -30,17 +30,11 @@ std::string unfinished_text(std::span<const Result> results, Status status) {
                      runs.size() == 1 ? "The cause" : "The first one's cause", runs[0]->message);
 }
 
-std::string approximate_text(std::span<const Result> results, bool training) {
-  const std::size_t count = std::ranges::count_if(results, [training](const Result& result) {
-    return result.timing && result.timing->approximate &&
-           result.timing->training.has_value() == training;
-  });
+std::string approximate_text(std::span<const Result> results) {
+  const std::size_t count = std::ranges::count_if(
+      results, [](const Result& result) { return result.timing && result.timing->approximate; });
   if (count == 0) return "";
-  return "The engine approximated " + (training
-                                           ? counted(count, "training step") +
-                                                 ". Large steps are coarsened, with no bound on "
-                                                 "the error; model.tolerance: 0 makes them exact."
-                                           : counted(count, "run") + ", within model.tolerance.");
+  return "The engine approximated " + counted(count, "run") + ", within model.tolerance.";
 }
 
 std::string unlike_scale_text(const Grid& grid, const std::vector<Race>& races) {
@@ -106,12 +100,8 @@ Sentences describe_gaps(const StoredStudy& stored) {
 }
 
 Sentences describe_caveats(const Grid& grid, const std::vector<Race>& races) {
-  Sentences texts = {doubt_rule_text(races),
-                     unlike_work_text(grid),
-                     unlike_scale_text(grid, races),
-                     races.empty() ? "" : seeds_text(grid),
-                     approximate_text(grid.results(), /*training=*/false),
-                     approximate_text(grid.results(), /*training=*/true)};
+  Sentences texts = {doubt_rule_text(races), unlike_work_text(grid), unlike_scale_text(grid, races),
+                     races.empty() ? "" : seeds_text(grid), approximate_text(grid.results())};
   std::erase(texts, "");
   return texts;
 }

@@ -14,6 +14,7 @@ namespace fabricsim {
 namespace {
 
 constexpr std::size_t most_missing_listed = 1'000;
+constexpr std::size_t most_timelines = 500;  // Each takes up to 10 kB
 constexpr std::size_t most_ops_listed = 100;
 
 void round_numbers(Json& json) {
@@ -158,7 +159,10 @@ std::string study_page_data(const StoredStudy& stored) {
     run["at"] = grid.position(row);
     if (const auto& index = fabrics.index_of[row]) run["fabric"] = *index;
     if (const auto& index = schedules.index_of[row]) run["schedule"] = *index;
-    if (run.contains("training")) matrices.replace_by_index(run["training"]["traffic_matrix"]);
+    if (run.contains("training")) {
+      matrices.replace_by_index(run["training"]["traffic_matrix"]);
+      if (stored.results.size() > most_timelines) run["training"].erase("timeline");
+    }
     if (run.contains("warnings")) {
       for (Json& warning : run["warnings"]) warnings.replace_by_index(warning);
     }

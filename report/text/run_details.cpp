@@ -44,10 +44,11 @@ std::string gpu_line(const TrainingResult& training) {
   if (!training.memory) return "";
   const GpuMemory& memory = *training.memory;
   return fmt::format(
-      "\n{}Memory at its peak: {} (weights {}, gradients {}, optimizer {}, activations {})\n",
+      "\n{}Memory at its peak: {} (weights {}, gradients {}, optimizer {}, activations {}, buffers "
+      "{})\n",
       training.mfu ? "MFU " + percent_text(*training.mfu) + ". " : "", to_text(memory.total()),
       to_text(memory.weights), to_text(memory.gradients), to_text(memory.optimizer),
-      to_text(memory.activations));
+      to_text(memory.activations), to_text(memory.buffers));
 }
 
 std::string reliability_text(const Reliability& reliability) {

@@ -55,10 +55,8 @@ std::vector<std::string> run_legend(const RunOutput& output, const Contests& con
   }
   note_if_any([](const RunTiming& t) { return t.time_range.has_value(); },
               "range: meant to hold four real runs in five");
-  note_if_any([](const RunTiming& t) { return t.approximate && !t.training; },
+  note_if_any([](const RunTiming& t) { return t.approximate; },
               "~ approximate, within model.tolerance; 0 makes it exact");
-  note_if_any([](const RunTiming& t) { return t.approximate && t.training; },
-              "~ approximate: a large step, coarsened; model.tolerance: 0 makes it exact");
   note_if_any([](const RunTiming& t) { return t.limited_by == Limit::link; },
               "bottleneck: the busiest link's tier, and that link's load over the run");
   note_if_any([](const RunTiming& t) { return t.limited_by == Limit::latency; },

@@ -189,6 +189,9 @@ class RunTable {
     add("compute", Need::step_parts, step, [](const auto& t) { return to_text(t.compute); });
     add("bubble", Need::step_parts, step, [](const auto& t) { return to_text(t.bubble); });
     add("exposed", Need::busbw, step, [](const auto& t) { return to_text(t.exposed()); });
+    add("MFU", Need::algbw, step, [](const auto& t) { return t.mfu ? percent_text(*t.mfu) : ""; });
+    add("memory", Need::algbw, step,
+        [](const auto& t) { return t.memory ? to_text(t.memory->total()) : ""; });
     add("interruptions", Need::busbw, &RunTiming::reliability,
         [](const Reliability& r) { return fmt::format("{:.3g}", r.interruptions); });
     add("goodput", Need::busbw, &RunTiming::reliability,

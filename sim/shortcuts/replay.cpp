@@ -4,6 +4,7 @@
 
 #include "sim/estimate.hpp"
 #include "sim/shortcuts/folding.hpp"
+#include "sim/shortcuts/spare_links.hpp"
 
 namespace fabricsim {
 
@@ -38,7 +39,10 @@ bool Replayer::is_worthwhile(const ShortcutContext& context) {
 Replayer::Replayer(ShortcutContext& context)
     : context_(context),
       uses_(context.paths.adder_of(context.simulation.fabric.shape().gpus())),
-      surveyed_(uses_.size()) {}
+      spare_(find_spare_links(context)),
+      surveyed_(uses_.size()) {
+  spare_.resize(uses_.size());
+}
 
 std::uint32_t Replayer::entry_of(std::uint32_t op) {
   const auto [entry, is_new] =
@@ -105,6 +109,7 @@ bool Replayer::take_collective(std::uint32_t op, bool jointly) {
 bool Replayer::claim_links(std::uint32_t entry) {
   bool all_free = true;
   for (const auto& [link, size] : entries_[entry].links) {
+    if (spare_[link]) continue;
     LinkUse& use = uses_[link];
     // If several ops hold the link, they are all marked as shared already.
     if (use.claims == 1) {
@@ -122,7 +127,7 @@ bool Replayer::claim_links(std::uint32_t entry) {
 
 void Replayer::free_links(ReplayEntry& replay) {
   replay.keeps_links = false;
-  for (const auto& [link, size] : replay.links) --uses_[link].claims;
+  for (const auto& [link, size] : replay.links) uses_[link].claims -= spare_[link] ? 0 : 1;
 }
 
 void Replayer::disturb(std::uint32_t op) {

@@ -98,6 +98,7 @@ class Replayer {
   std::unordered_map<std::uint64_t, std::uint32_t> entry_indices_;  ///< By replay_key()
   std::unordered_map<std::uint32_t, Claim> claims_;
   std::vector<LinkUse> uses_;
+  std::vector<bool> spare_;  ///< By LinkId: sharing it changes no time, so it is never claimed
   LinkLoads surveyed_;
   std::vector<std::uint32_t> newest_;  ///< The ops parked at `newest_date_`
   Duration newest_date_;

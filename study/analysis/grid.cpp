@@ -25,9 +25,10 @@ Factor::Role role_of_key(std::string_view key) {
   const bool tunes =
       within("workload.", {"algorithm", "inter_node", "schedule", "channels", "chunks", "multiport",
                            "rebalance", "protocol"}) ||
-      within("workload.training.", {"tp", "cp", "ep", "pp", "dp", "order", "microbatch",
-                                    "interleave", "sharding", "overlap", "algorithms", "schedule",
-                                    "recompute", "sequence_parallel", "attention", "precision"});
+      within("workload.training.",
+             {"tp", "cp", "ep", "pp", "dp", "order", "microbatch", "interleave", "sharding",
+              "overlap", "algorithms", "schedule", "recompute", "sequence_parallel", "attention",
+              "precision", "fold_experts", "dp_shard"});
   return tunes ? Role::software : Role::problem;
 }
 

@@ -103,6 +103,13 @@ class JsonPlace {
     carry_if_any("mfu", training.mfu);
     if (training.memory) derive("memory_bytes", training.memory->total().count());
     carry_if_any("memory", training.memory);
+    carry_if_any("timeline", training.timeline);
+  }
+
+  void carry(StageSummary& stage) const {
+    at("stage").carry(stage.stage);
+    at("memory_bytes").carry(stage.memory);
+    at("activity").carry(stage.activity);
   }
 
   void carry(GpuMemory& memory) const {
@@ -110,6 +117,7 @@ class JsonPlace {
     at("gradients").carry(memory.gradients);
     at("optimizer").carry(memory.optimizer);
     at("activations").carry(memory.activations);
+    at("buffers").carry(memory.buffers);
   }
 
   void carry(Reliability& reliability) const {

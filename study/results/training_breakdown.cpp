@@ -1,10 +1,11 @@
 #include <bit>
+#include <cmath>
 
-#include "sim/analysis/critical_path.hpp"
 #include "sim/messages/unicast_message.hpp"
 #include "study/results/timing.hpp"
 #include "workloads/training/layers.hpp"
 #include "workloads/training/memory.hpp"
+#include "workloads/training/timeline.hpp"
 
 namespace fabricsim {
 namespace {
@@ -36,28 +37,41 @@ TrafficMatrix traffic_matrix_of(const Workload& workload, std::uint32_t ranks) {
   return matrix;
 }
 
-/// What the critical path is spent on.
-struct PathTimes {
-  Duration compute;
-  ByParallelism<Duration> messages;
-  ByParallelism<Duration> latency;  ///< A part of `messages`
-};
+/// A capital for an even microbatch and a small letter for an odd one, so that passes stand apart.
+char letter_of(const ChunkPass& pass) {
+  const std::string_view letters = pass.microbatch % 2 == 0 ? "FBBW" : "fbbw";
+  return letters[static_cast<std::size_t>(pass.kind)];
+}
 
-PathTimes path_times(const StepPlan& plan, const Workload& workload, const Outcome& outcome) {
-  PathTimes path;
-  for (const std::uint32_t index : critical_path(workload, outcome)) {
-    const Op& op = workload.ops[index];
-    path.compute += op.compute;
-    if (op.pattern != Op::no_pattern) {
-      const CollectiveWaits& waits = plan.waits.at({op.pattern, op.group});
-      const Duration sending = outcome.ops[index].end - outcome.ops[index].start - op.compute;
-      const Parallelism dimension = parallelisms[op.account - account_of(parallelisms[0])];
-      path.compute -= waits.start_up;
-      path.messages[dimension] += waits.start_up + sending;
-      path.latency[dimension] += waits.start_up + std::min(sending, waits.in_steps);
-    }
+/// What the stage does in the middle of each equal part of the step. Compute covers traffic.
+std::string activity_of(const StageTimeline& stage, Duration step) {
+  constexpr std::size_t parts = 600;
+  std::string activity(parts, '.');
+  const auto paint = [&](Span span, char letter) {
+    const auto at = [&](Duration date) {
+      return activity.begin() + std::lround(parts * (date / step));
+    };
+    std::fill(at(span.start), at(span.end), letter);
+  };
+  for (const Span span : stage.data_parallel) paint(span, 'D');
+  for (const auto& [pass, span] : stage.passes) paint(span, letter_of(pass));
+  paint(stage.optimizer, 'O');
+  return activity;
+}
+
+/// Of a long pipeline, evenly spaced stages from the first to the last.
+std::vector<StageSummary> timeline_of(const StepPlan& plan, const Workload& workload,
+                                      const Outcome& outcome) {
+  constexpr std::uint32_t most_stages = 16;
+  const std::vector<StageTimeline> stages = stage_timelines(plan, workload, outcome);
+  const std::vector<GpuMemory> memory = memory_by_stage(plan.spec);
+  std::vector<StageSummary> rows(std::min(plan.spec.pp(), most_stages));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const auto stage =
+        static_cast<std::uint32_t>(row == 0 ? 0 : row * (stages.size() - 1) / (rows.size() - 1));
+    rows[row] = {stage, memory[stage].total(), activity_of(stages[stage], outcome.time)};
   }
-  return path;
+  return rows;
 }
 
 /// Sums of a million times differ by their rounding.
@@ -65,33 +79,16 @@ Duration unless_rounding(Duration part, Duration whole) {
   return part > whole * 1e-10 ? part : Duration();
 }
 
-/// Messages on the critical path are exposed, except for as long as the compute that they ran
-/// beside would have taken anyway. Only `dp` and `pp` run beside their own ranks' compute.
-ByParallelism<Duration> exposed_times(const PathTimes& path, Duration free_time) {
-  ByParallelism<Duration> exposed = path.messages;
-  Duration hidden = std::max(free_time - path.compute, Duration());
-  using enum Parallelism;
-  for (const Parallelism dimension : {dp, pp, ep, cp, tp}) {
-    const Duration part = std::min(hidden, exposed[dimension]);
-    exposed[dimension] = unless_rounding(exposed[dimension] - part, free_time);
-    hidden -= part;
-  }
-  return exposed;
-}
-
 std::vector<DimensionLoad> dimension_loads(const StepPlan& plan, const Simulation& simulation,
                                            const Outcome& outcome) {
-  const PathTimes path = path_times(plan, simulation.workload, outcome);
-  const ByParallelism<Duration> exposed = exposed_times(path, plan.free_time);
+  const ByParallelism<ExposedTime> exposed = exposed_times(plan, simulation.workload, outcome);
   std::vector<DimensionLoad> loads;
   for (const Parallelism dimension : parallelisms) {
     const Traffic& traffic = outcome.accounts[account_of(dimension)];
-    DimensionLoad& load = loads.emplace_back(
-        DimensionLoad{std::string(name_of(dimension)), plan.spec.degrees[dimension],
-                      std::ranges::max(traffic.sent), exposed[dimension]});
-    if (load.exposed > Duration()) {
-      load.exposed_latency = load.exposed * (path.latency[dimension] / path.messages[dimension]);
-    }
+    DimensionLoad& load = loads.emplace_back(DimensionLoad{
+        std::string(name_of(dimension)), plan.spec.degrees[dimension],
+        std::ranges::max(traffic.sent), unless_rounding(exposed[dimension].time, outcome.time)});
+    load.exposed_latency = std::min(exposed[dimension].latency, load.exposed);
     for (std::size_t tier = 0; tier < traffic.tier_bytes.size(); ++tier) {
       if (traffic.tier_bytes[tier] <= Bytes()) continue;
       load.tiers.emplace_back(simulation.fabric.tier_names()[tier], traffic.tier_bytes[tier]);
@@ -123,9 +120,9 @@ void add_summary(RunTiming& timing, const StepPlan& plan, const Simulation& simu
       .dimensions = dimension_loads(plan, simulation, outcome),
       .traffic = traffic_matrix_of(simulation.workload,
                                    static_cast<std::uint32_t>(simulation.placement.size()))};
+  training.timeline = timeline_of(plan, simulation.workload, outcome);
   training.memory = peak_memory(spec);
-  if (spec.gpu)
-    training.mfu = model_flops(spec) / (spec.gpu->flops * spec.gpus() * outcome.time.seconds());
+  training.mfu = model_flops_utilization(spec, outcome.time);
   if (!spec.gpu_flops) training.optimizer = times.optimizer;
   for (const Parallelism dimension : spec.order) {
     if (spec.degrees[dimension] > 1) training.order.emplace_back(name_of(dimension));

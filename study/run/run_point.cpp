@@ -3,6 +3,7 @@
 #include "fabrics/build.hpp"
 #include "sim/analysis/congestion.hpp"
 #include "study/results/timing.hpp"
+#include "workloads/refinement.hpp"
 
 namespace fabricsim {
 namespace {
@@ -19,9 +20,9 @@ struct Attempt {
   }
 };
 
-Attempt attempt(const Simulation& simulation, const Engine& engine, const Estimate& estimate) {
+Attempt attempt(const std::function<Outcome()>& run) {
   try {
-    return {.outcome = simulate(simulation, engine, estimate)};
+    return {.outcome = run()};
   } catch (const Error& error) {
     return {status_of(error.code()), error.what()};
   }
@@ -58,16 +59,16 @@ Subject subject_of(const Scenario& scenario, const FabricShape& shape, const Job
           .costs = job.costs};
 }
 
-Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vector<Job>& jobs,
+Result run_jobs(const Scenario& scenario, const Fabric& fabric, std::vector<Job>& jobs,
                 const RunOptions& options) {
   const auto simulation_of = [&](const Job& job, Observer* observer = nullptr) {
     return Simulation{fabric, job.workload, job.placement, scenario.model, observer};
   };
-  const std::vector<Estimate> estimates = mapped(
+  std::vector<Estimate> estimates = mapped(
       jobs, [&](const Job& job) { return estimate_run(simulation_of(job), options.engine); });
   if (options.reserve) options.reserve(std::ranges::max(estimates, {}, &Estimate::memory).memory);
-  const auto try_job = [&](const Job& job, Observer* observer) {
-    return attempt(simulation_of(job, observer), options.engine, estimates[&job - jobs.data()]);
+  const auto run_job = [&](const Job& job, Observer* observer) {
+    return simulate(simulation_of(job, observer), options.engine, estimates[&job - jobs.data()]);
   };
 
   Result result;
@@ -77,10 +78,22 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
     if (options.observer != nullptr)
       options.observer->progress((done + share) / static_cast<double>(jobs.size()));
   });
+  const auto run_finer = [&](const Job& job) {
+    Estimate& estimate = estimates[&job - jobs.data()];
+    estimate = estimate_run(simulation_of(job), options.engine);
+    if (options.reserve) options.reserve(estimate.memory);
+    return run_job(job, &part);
+  };
+  // An observer must see the flows of one run only.
+  const bool in_trials = several || jobs.front().finer;
   const Job* chosen = nullptr;
   Attempt best;
-  for (const Job& job : jobs) {
-    Attempt tried = try_job(job, several ? &part : options.observer);
+  for (Job& job : jobs) {
+    Attempt tried = attempt([&] {
+      Outcome outcome = run_job(job, in_trials ? &part : options.observer);
+      refine(job, outcome, scenario.model.tolerance, run_finer);
+      return outcome;
+    });
     if (several) {
       result.candidates.push_back(
           {job.algorithm, job.protocol, tried.status, tried.outcome.time, job.inter_node});
@@ -90,8 +103,8 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
       best = std::move(tried);
     }
   }
-  if (several && options.observer != nullptr && options.observer->wants_flows()) {
-    best = try_job(*chosen, options.observer);
+  if (in_trials && options.observer != nullptr && options.observer->wants_flows()) {
+    best = attempt([&] { return run_job(*chosen, options.observer); });
   }
 
   result.status = best.status;
@@ -129,7 +142,7 @@ Result run_jobs(const Scenario& scenario, const Fabric& fabric, const std::vecto
 Result run_point(const Scenario& scenario, const RunOptions& options) {
   try {
     const std::unique_ptr<Fabric> fabric = build_fabric(scenario.fabric);
-    const std::vector<Job> jobs = within_field("workload", [&] {
+    std::vector<Job> jobs = within_field("workload", [&] {
       return plan_jobs(scenario.workload, *fabric, scenario.model, scenario.profile);
     });
     return run_jobs(scenario, *fabric, jobs, options);

@@ -1,3 +1,6 @@
+#include <fstream>
+#include <map>
+
 #include <nlohmann/json.hpp>
 
 #include "tests/support/catch.hpp"
@@ -64,6 +67,26 @@ TEST_CASE("run reports a training step, and the same from its stored result") {
   const std::string table = run_fabricsim({"run", file}).out;
   CHECK_THAT(table, mentions("pipeline bubble"));
   CHECK_THAT(table, mentions("fail independently"));
+}
+
+TEST_CASE("the trace of a step has each stage's passes, its memory and the MFU") {
+  const Scratch scratch;
+  const Finished done = run_fabricsim({"run", scratch.write("job.yaml", small_training_job),
+                                       "--format=json", "--trace", scratch.path("trace.json")});
+  const nlohmann::json step = nlohmann::json::parse(done.out)["runs"][0]["training"];
+  const nlohmann::json trace = nlohmann::json::parse(std::ifstream(scratch.path("trace.json")));
+  CHECK(trace["otherData"]["mfu"] == step["mfu"]);
+  CHECK(trace["otherData"]["memory_bytes"] == step["memory_bytes"]);
+  CHECK_THAT(trace.dump(), mentions("stage 1, peak"));
+  std::map<int, double> busy_us;
+  for (const nlohmann::json& event : trace["traceEvents"]) {
+    if (event.value("cat", "") == "pass") busy_us[event["tid"]] += event["dur"].get<double>();
+  }
+  // Each stage's compute, and 4 microbatches x 2 layers x 4 all-reduces of 14 steps in its node.
+  const double least_us =
+      1e6 * (step["compute_s"].get<double>() + 32 * 14 * 2.0 * 2048 * 4096 / 8 / 450e9);
+  REQUIRE(busy_us.size() == 2);
+  for (const auto& [thread, busy] : busy_us) CHECK(busy == near(1.02 * least_us, 0.02));
 }
 
 TEST_CASE("scale prints a curve for each point of a sweep") {

@@ -52,6 +52,16 @@ void check_names(const Json& old, const Json& now) {
   }
 }
 
+/// The release dealt hidden time out to the dimensions in a fixed order, so only the sum must stay.
+void check_exposed(const Json& old_step, const Json& step, double tolerance) {
+  double moved = 0;
+  for (const auto& [dimension, time] : old_step["exposed_s"].items()) {
+    moved += step["exposed_s"].at(dimension).get<double>() - time.get<double>();
+    CHECK(step.at("exposed_latency_s").at(dimension) <= step["exposed_s"][dimension]);
+  }
+  CHECK(std::abs(moved) <= tolerance * old_step["compute_s"].get<double>());
+}
+
 /// Every released field is there, with its value. New fields may join them, and prose may change.
 void check_fields(const Json& old, const Json& now, double tolerance,
                   const std::string& path = "") {
@@ -59,11 +69,18 @@ void check_fields(const Json& old, const Json& now, double tolerance,
                                               "node_yaml"};
   CAPTURE(path);
   if (old.is_object()) {
-    if (old.value("method", "") == "approximate") tolerance = 0.01;  // Each is within 0.5%
+    const bool coarsened = old.contains("training") && now.value("method", "") == "approximate";
+    if (coarsened || old.value("method", "") == "approximate")
+      tolerance = 0.01;  // Each is within 0.5%
     for (const auto& [key, value] : old.items()) {
       CAPTURE(key);
       REQUIRE(now.contains(key));
-      if (!prose.contains(key)) check_fields(value, now[key], tolerance, (path + "/").append(key));
+      if (key == "exposed_s") {
+        check_exposed(old, now, tolerance);
+      } else if (!prose.contains(key) && key != "exposed_latency_s" &&
+                 !(coarsened && key == "method")) {
+        check_fields(value, now[key], tolerance, (path + "/").append(key));
+      }
     }
   } else if (old.is_array()) {
     REQUIRE(now.size() == old.size());
@@ -145,9 +162,14 @@ void check_examples(bool slow_ones) {
     const std::string name = file.path().stem();
     if (slow.contains(name) != slow_ones) continue;
     CAPTURE(name);
-    const std::string now_named = name == "first-study" ? "flat-allreduce" : name;
+    Words command = {"run", name == "first-study" ? "flat-allreduce" : name, "--format", "json"};
+    if (name == "llama3-step") {
+      command.insert(command.end(), {"--set=profile=null", "--set=workload.training.sharding=fsdp",
+                                     "--set=workload.training.interleave=1",
+                                     "--set=workload.training.gpu_flops=400TFLOP/s"});
+    }
     check_output(Json::parse(released("examples/" + name + ".json")),
-                 Json::parse(run_fabricsim({"run", now_named, "--format", "json"}).out));
+                 Json::parse(run_fabricsim(command).out));
   }
 }
 

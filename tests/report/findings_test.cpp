@@ -97,15 +97,6 @@ TEST_CASE("a training step with a smaller batch is not called faster") {
              !mentions("fastest"));
 }
 
-TEST_CASE("a coarsened training step is not said to be within the tolerance") {
-  Result result = timed_run("", {}, 1_s);
-  result.timing = RunTiming{
-      .time = 1_s, .approximate = true, .training = TrainingResult{.dimensions = {{"dp"}}}};
-  const Sentences caveats = findings_among({result}).caveats;
-  REQUIRE(caveats.size() == 1);
-  CHECK_THAT(caveats[0], mentions("no bound on the error"));
-}
-
 TEST_CASE("the cheapest fabric must keep up at every size") {
   struct Design {
     int oversubscription;

@@ -44,16 +44,43 @@ TEST_CASE("a step's compute is its matrices, its attention and its logits") {
   const double causal = 8 * 2 * sequence * hidden;
   const double plain = 3 * matrices + 3 * 2 * embedding;
   const TrainingResult flash = step({});
-  CHECK(flash.compute == near(time_of_flops(plain + 3.5 * causal / 0.8), 0.001));
+  const double fused = causal * (1 + 550 / sequence) / 0.83;
+  CHECK(flash.compute == near(time_of_flops(plain + 3.5 * fused), 0.001));
   CHECK(flash.mfu.value() == near(time_of_flops(plain + 3 * causal) / flash.compute / 2, 0.001));
   CHECK(step({"attention=standard"}).compute == near(time_of_flops(plain + 3 * 2 * causal), 0.001));
   CHECK(step({"attention=standard", "recompute=selective"}).compute ==
         near(time_of_flops(plain + 4 * 2 * causal), 0.001));
   CHECK(step({"recompute=full"}).compute - flash.compute ==
-        near(time_of_flops(matrices + causal / 0.8), 0.001));
+        near(time_of_flops(matrices + fused), 0.001));
   CHECK(flash.compute - step({"precision=fp8"}).compute ==
         near(time_of_flops(3 * matrices / 2), 0.001));
   CHECK(step({"tp=4"}).compute == near(flash.compute / 4, 0.001));
+}
+
+TEST_CASE("a layer takes at least the time that the host needs to issue it") {
+  // Four multiplies, attention and five more kernels, and twice that backward.
+  const Duration layers = 16 * 8 * 3 * 10 * 1_s;
+  const Duration logits = time_of_flops(3 * 2 * embedding);
+  const Result slow = run_point(scenario_of({"host_time=1s"}, by_kernels));
+  CHECK(slow.timing.value().time == near(layers + logits, 1e-4));
+  CHECK(slow.timing.value().training.value().compute == near(slow.timing.value().time));
+  CHECK(std::ranges::count(slow.warnings, "host-bound", &Warning::code) == 1);
+  CHECK(step({"host_time=1ms"}).compute == step({"host_time=0"}).compute);
+}
+
+TEST_CASE("each of ZeRO-3's collectives costs the host its time for each shard") {
+  const Settings sharded = {"dp=4", "sharding=zero3"};
+  CHECK(step({sharded[0], sharded[1], "host_time_per_shard=1ms"}).compute - step(sharded).compute ==
+        near(4 * 8 * 3 * 4 * 1_ms, 1e-6));
+}
+
+TEST_CASE("traffic beside a layer costs its kernels three passes through memory") {
+  const auto beside = [](const std::string& overlap) {
+    return run({"tp=2", "node.gpu.memory_bandwidth=1TB/s", "overlap=" + overlap}, by_kernels);
+  };
+  const RunTiming hidden_traffic = beside("[tp]");
+  CHECK(hidden_traffic.training->compute - beside("false").training->compute ==
+        near(3 * load(hidden_traffic, "tp").bytes_per_gpu / 800_GBps, 1e-6));
 }
 
 TEST_CASE("the optimizer moves 30 bytes for each parameter that the GPU updates") {
@@ -125,6 +152,16 @@ TEST_CASE("ZeRO-3's prefetch exposes only each pass's first gather, and the last
         near(compute + 4 * 8 * (2 * gather + reduce), 1e-6));
 }
 
+TEST_CASE("hybrid sharding keeps its gathers in the node, and sums each shard across nodes once") {
+  const std::string sharding = GENERATE("zero1", "zero3");
+  const RunTiming timing = run({"node={gpus: 4, scale_up: {type: switch, bandwidth: 100GB/s}}",
+                                "dp=8", "dp_shard=4", "sharding=" + sharding});
+  // Each byte crosses two links. Under ZeRO-3 there are two microbatches.
+  const Bytes in_node = sharding == "zero1" ? 2_B + 4_B : 2 * (2 * 2_B + 4_B);
+  CHECK(tier_bytes(timing, "dp", "scale_up") == near(2 * 8 * in_node * toy_parameters * 3 / 4));
+  CHECK(tier_bytes(timing, "dp", "host") == near(2 * 8 * 4_B * toy_parameters / 4));
+}
+
 TEST_CASE("overlapped tensor traffic takes the longer of itself and the compute") {
   const Duration sums = 4 * 8 * 16 * 2 * ring_lap(toy_activations, 2);
   CHECK(run({"tp=2", "overlap=[tp]", "gpu_flops=1TFLOP/s"}).time == near(100 * toy_work / 2, 1e-6));
@@ -133,13 +170,14 @@ TEST_CASE("overlapped tensor traffic takes the longer of itself and the compute"
 }
 
 TEST_CASE("model state takes the bytes of each ZeRO stage") {
-  const auto state = [](const std::string& sharding) {
-    const GpuMemory memory = step({"dp=4", "sharding=" + sharding}).memory.value();
-    return memory.total() - memory.activations;
+  const auto state = [](const std::string& sharding, const std::string& more = "dp=4") {
+    const GpuMemory memory = step({"dp=4", "sharding=" + sharding, more}).memory.value();
+    return memory.weights + memory.gradients + memory.optimizer;
   };
   CHECK(state("none") == near(18_B * all_weights));
   CHECK(state("zero1") == near((6_B + 12_B / 4) * all_weights));
   CHECK(state("zero2") == near((2_B + 16_B / 4) * all_weights));
+  CHECK(state("zero1", "dp_shard=2") == near((6_B + 12_B / 2) * all_weights));
   CHECK(state("zero3") == near(18_B / 4 * all_weights + 2 * 2_B * layer_weights));
 }
 
@@ -211,6 +249,9 @@ TEST_CASE("a Hugging Face config gives the shape") {
 TEST_CASE("settings that cannot run are refused by name") {
   CHECK_THROWS_WITH(step({"node.gpu=null"}), mentions("node.gpu") && mentions("gpu_flops"));
   CHECK_THROWS_WITH(step({"node.gpu=a100-80gb", "precision=fp8"}), mentions("no FP8"));
+  CHECK_THROWS_WITH(step({"dp=4", "dp_shard=3"}), mentions("3 does not divide dp"));
+  CHECK_THROWS_WITH(step({"dp=4", "dp_shard=2", "sharding=none"}), mentions("nothing is sharded"));
+  CHECK_THROWS_WITH(step({"expert_skew=1"}), mentions("expert_skew") && mentions("no experts"));
   CHECK_THROWS_WITH(step({"schedule=dualpipe", "pp=3"}), mentions("even number"));
   CHECK_THROWS_WITH(step({"schedule=dualpipe", "pp=8", "global_batch=8"}), mentions("at least 16"));
   CHECK_THROWS_WITH(step({"schedule=gpipe", "pp=2", "interleave=2"}),

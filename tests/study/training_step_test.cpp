@@ -4,7 +4,7 @@
 #include "fabrics/build.hpp"
 #include "study/results/result_json.hpp"
 #include "tests/study/training_support.hpp"
-#include "workloads/training/exchanges.hpp"
+#include "workloads/refinement.hpp"
 #include "workloads/training/plan.hpp"
 #include "workloads/training/spec.hpp"
 
@@ -12,10 +12,6 @@ namespace fabricsim::steps {
 namespace {
 
 std::string setting(const std::string& key, int value) { return key + "=" + std::to_string(value); }
-
-constexpr const char* toy_experts =
-    "model={layers: 8, hidden: 1024, parameters: 9e8, active_parameters: 3e8, experts: 8, top_k: "
-    "2}";
 
 }  // namespace
 
@@ -83,15 +79,6 @@ TEST_CASE("overlap hides all but one layer's traffic, or else all but one layer'
   CHECK(short_compute.limited_by == Limit::link);
 }
 
-TEST_CASE("experts get top_k copies of each token, and their weights are summed over dp / ep") {
-  const RunTiming timing = run({toy_experts, "dp=8", "ep=4", "workload.algorithm=direct"});
-  CHECK(timing.training->compute == near(3 * toy_work / 8));
-  // 2 microbatches, 8 layers, forward and backward, dispatch and combine, top 2, 3 of 4 remote.
-  CHECK(load(timing, "ep").bytes_per_gpu == near(2 * 8 * 2 * 2 * 2 * toy_activations * 3 / 4));
-  // 9e8 = dense + experts and 3e8 = dense + experts / 4.
-  CHECK(load(timing, "dp").bytes_per_gpu == near(6_B * (1e8 * 7 / 8 + 8e8 / 4 * 1 / 2)));
-}
-
 TEST_CASE("every barrier waits for a straggler") {
   const RunTiming timing =
       run({free_links, "tp=2", "dp=4", "stragglers=[{rank: 5, slowdown: 1.5}]"});
@@ -119,7 +106,7 @@ TEST_CASE("the serial fraction follows Amdahl's law over the replicas") {
 }
 
 TEST_CASE("on random layouts the parts add up to the step, and the engines agree") {
-  Random random(9, GENERATE(range(0, 8)));
+  Random random(9, GENERATE(range(0, 12)));
   const auto one_or_two = [&] { return 1 + static_cast<int>(random.below(2)); };
   const int pp = one_or_two();
   const Settings settings = {
@@ -136,7 +123,11 @@ TEST_CASE("on random layouts the parts add up to the step, and the engines agree
       setting("ep", one_or_two()),
       setting("pp", pp),
       setting("interleave", std::min(pp, one_or_two())),
-      one_or_two() == 1 ? "overlap=on" : "overlap=off",
+      one_or_two() == 1   ? "overlap=on"
+      : one_or_two() == 1 ? "overlap=off"
+                          : "overlap=[dp, tp, cp, ep]",
+      one_or_two() == 1 ? "sharding=fsdp" : "sharding=zero3",
+      setting("dp_shard", one_or_two()),
       one_or_two() == 1 ? "order=[tp, cp, pp, dp]" : "order=[dp, pp, ep, cp, tp]"};
   CAPTURE(settings);
   const RunTiming timing = run(settings);
@@ -146,6 +137,30 @@ TEST_CASE("on random layouts the parts add up to the step, and the engines agree
   CHECK(run(settings, toy, Engine::stock).time == near(timing.time, 1e-4));
   const auto stored = result_json({.subject = Subject(), .timing = timing});
   CHECK(result_json(result_from_json(stored)) == stored);
+}
+
+TEST_CASE("the timeline shows each stage's passes where 1F1B puts them") {
+  // The step has 15 units of time, of 40 letters each: one for a forward pass, two for a backward.
+  const std::vector<StageSummary> stages =
+      run({free_links, "pp=2", "global_batch=4"}).training->timeline;
+  const auto by_unit = [](const StageSummary& stage) {
+    std::string units;
+    for (std::size_t at = 20; at < stage.activity.size(); at += 40) units += stage.activity[at];
+    return units;
+  };
+  REQUIRE(stages.size() == 2);
+  CHECK(by_unit(stages[0]) == "Ff..BBFbbfBB.bb");
+  CHECK(by_unit(stages[1]) == ".FBBfbbFBBfbb..");
+  CHECK(run({"dp=4", "overlap=off", "gpu_flops=1e9TFLOP/s"}).training->timeline.at(0).activity ==
+        std::string(600, 'D'));
+}
+
+TEST_CASE("compute hides only the traffic that runs beside it") {
+  const RunTiming timing =
+      run({"pp=4", "tp=2", "global_batch=1", "overlap=[tp]", "gpu_flops=1000TFLOP/s"});
+  CHECK(load(timing, "pp").exposed == near(6 * (1_us + toy_activations / 2 / 400_Gbps), 1e-6));
+  CHECK(load(timing, "tp").exposed ==
+        near(8 * 4 * 2 * ring_lap(toy_activations, 2) - toy_work / 10 / 16 / 2, 1e-6));
 }
 
 TEST_CASE("the traffic matrix holds each byte once, with large jobs folded") {
@@ -166,7 +181,7 @@ TEST_CASE("a coarsened step keeps its time where links are not contended") {
   const auto fabric = build_fabric(scenario.fabric);
   const auto plan = [&](const TimingOptions& model) {
     return plan_kind(std::get<TrainingSpec>(scenario.workload.kind), {},
-                     {*fabric, model, scenario.profile}, {.messages = 1})
+                     {*fabric, model, scenario.profile}, /*most_work=*/1)
         .at(0);
   };
   const Job coarse = plan(scenario.model);
@@ -179,6 +194,46 @@ TEST_CASE("a coarsened step keeps its time where links are not contended") {
                             ring_lap(4_B * toy_parameters / 2, 64);
   CHECK(simulate({*fabric, coarse.workload, coarse.placement}).time == near(expected));
   CHECK(simulate({*fabric, fine.workload, fine.placement}).time == near(expected));
+}
+
+TEST_CASE("a coarsened step is refined until it is within the tolerance of the exact one") {
+  Random random(18, GENERATE(range(0, 8)));
+  const auto either = [&](const char* one, const char* other) {
+    return random.below(2) == 0 ? one : other;
+  };
+  const Settings settings = {"node={gpus: 2, scale_up: {type: switch, bandwidth: 100GB/s}}",
+                             "fabric={type: fat-tree, gpus: 64, radix: 16, oversubscription: 3}",
+                             either("workload.placement=packed", "workload.placement=random"),
+                             either("failures=[]", "failures=[{link: leaf0/up0, bandwidth: 30%}]"),
+                             toy_experts,
+                             "pp=2",
+                             "dp=32",
+                             "global_batch=64",
+                             "gpu_flops=1000TFLOP/s",
+                             either("ep=1", "ep=4"),
+                             either("jitter=0", "jitter=10%"),
+                             either("expert_skew=0", "expert_skew=0.5"),
+                             either("overlap=[dp]", "overlap=[dp, ep]")};
+  CAPTURE(settings);
+  Scenario scenario = scenario_of(settings);
+  scenario.model.tolerance = 0.02;
+  const auto fabric = build_fabric(scenario.fabric);
+  const auto run_job = [&](const Job& job) {
+    return simulate({*fabric, job.workload, job.placement, {.tolerance = 0}});
+  };
+  const auto plan = [&](double most_work) {
+    return plan_kind(std::get<TrainingSpec>(scenario.workload.kind), scenario.workload.placement,
+                     {*fabric, scenario.model, scenario.profile}, most_work)
+        .at(0);
+  };
+  Job job = plan(1);
+  REQUIRE(job.finer);
+  Outcome outcome = run_job(job);
+  refine(job, outcome, scenario.model.tolerance, run_job);
+  const Outcome exact = run_job(plan(1e12));
+  CHECK(outcome.time == near(exact.time, scenario.model.tolerance));
+  CHECK(sum_of(outcome.link_bytes, std::identity()) ==
+        near(sum_of(exact.link_bytes, std::identity())));
 }
 
 TEST_CASE("each dimension can have its own algorithm") {

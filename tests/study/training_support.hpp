@@ -26,6 +26,10 @@ workload:
 inline constexpr double toy_parameters = 1e8;
 inline constexpr Duration toy_work(6 * toy_parameters * 16 * 1024 / 100e12);
 inline constexpr Bytes toy_activations = 2_B * 1024 * 1024;
+/// 9e8 = dense + experts and 3e8 = dense + experts / 4, so the experts have 8e8.
+inline constexpr const char* toy_experts =
+    "model={layers: 8, hidden: 1024, parameters: 9e8, active_parameters: 3e8, experts: 8, top_k: "
+    "2}";
 inline constexpr const char* free_links = "fabric.link={bandwidth: 1e15Gbps, latency: 0}";
 
 /// A key with no dot before its '=' is one of workload.training, unless it names a section.

@@ -4,7 +4,6 @@
 #include "fabrics/build.hpp"
 #include "tests/study/workload_runs.hpp"
 #include "tests/support/program.hpp"
-#include "workloads/training/plan.hpp"
 
 namespace fabricsim::workload_runs {
 namespace {
@@ -104,25 +103,6 @@ TEST_CASE("a collective that gives members nothing to send names them") {
              mentions("1 of 4 GPUs (gpu6)"));
   CHECK(idle_warning(one_switch + "workload: {collective: allreduce, size: 1, members: 4-7}")
             .empty());
-}
-
-TEST_CASE("a coarsened step says that its error is not held to the tolerance") {
-  const Scenario scenario = read_scenario(Study::parse(one_switch + R"(
-workload:
-  training: {model: {layers: 8, hidden: 1024}, tp: 8, sequence: 1024, global_batch: 16, gpu_flops: 1TFLOP/s}
-)")
-                                              .point(0)
-                                              .root());
-  const auto fabric = build_fabric(scenario.fabric);
-  const auto warning = [&](const CoarseningLimits& limits) {
-    return message_of(plan_kind(std::get<TrainingSpec>(scenario.workload.kind), {},
-                                {*fabric, scenario.model, scenario.profile}, limits)
-                          .at(0)
-                          .warnings,
-                      "coarsened");
-  };
-  CHECK_THAT(warning({.messages = 1}), mentions("model.tolerance"));
-  CHECK(warning({}).empty());
 }
 
 }  // namespace

@@ -168,6 +168,9 @@ async function showsTraining() {
   assertNear(Object.values(parts).flat().reduce((sum, time) => sum + time), run.time_s);
   assert.match(await textOf("#dimensions"), /tp \(tensor\).*scale_up/);
   assert.match(await textOf("#traffic title"), /from rank 0 to rank 1/);
+  assert.match(await textOf("#pipeline .note"), /The fullest GPU peaks at .*activations/);
+  const passes = await browser.texts("#pipeline title");
+  assert.equal(passes.filter((text) => text.startsWith("forward")).length, 2 * 4);
 }
 
 function madeUpValidation(error) {

@@ -1,15 +1,19 @@
+#include "workloads/training/coarsening.hpp"
+
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
+#include "core/lists.hpp"
 #include "sim/analysis/schedule_walk.hpp"
 #include "sim/estimate.hpp"
-#include "workloads/training/exchanges.hpp"
 
 namespace fabricsim {
 namespace {
 
-/// With fewer, the fast links of a long ring run too far ahead of its slow ones.
-constexpr std::uint32_t least_dp_rounds = 16;
+/// With fewer, the fast links of a long ring run far ahead of its slow ones.
+constexpr std::uint32_t first_dp_rounds = 8;
+constexpr double messages_per_op = 2;  ///< That take as long to simulate
 
 /// The messages of one run of an exchange by all its groups, each counted like the first.
 class MessageCount {
@@ -24,15 +28,9 @@ class MessageCount {
     }
   }
 
-  [[nodiscard]] double least() const { return at(longest_); }
+  /// Of the stages whose steps can go as one.
+  [[nodiscard]] std::uint32_t most_steps() const { return longest_; }
 
-  [[nodiscard]] std::uint32_t steps_at_once_for(double messages, std::uint32_t least_rounds) const {
-    std::uint32_t steps = 1;
-    while (at(steps) > messages && (longest_ - 1) / steps + 1 >= 2 * least_rounds) steps *= 2;
-    return steps;
-  }
-
- private:
   [[nodiscard]] double at(std::uint32_t steps_at_once) const {
     double messages = 0;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
@@ -41,10 +39,23 @@ class MessageCount {
     return messages;
   }
 
+ private:
   std::vector<Stage> stages_;
   std::vector<double> per_step_;  ///< By stage
   std::uint32_t longest_ = 1;
 };
+
+std::uint32_t divided_up(std::uint32_t whole, std::uint32_t parts) {
+  return (whole - 1) / parts + 1;
+}
+
+/// By each group in a step.
+double runs_of(const TrainingSpec& spec, const StepExchange& exchange,
+               std::uint32_t layers_at_once) {
+  if (layers_at_once == 1 || !exchange.is_per_layer()) return exchange.uses;
+  return 2.0 * spec.microbatches() * spec.interleave *
+         divided_up(spec.whole_layers(), layers_at_once);
+}
 
 bool groups_share_links(const PlannedStep& step, const ExchangePlan& plan) {
   std::unordered_map<LinkId, std::size_t> users;
@@ -78,42 +89,52 @@ double runs_to_simulate(const TrainingSpec& spec, const PlannedStep& step, std::
 }  // namespace
 
 bool Coarsening::is_exact() const {
-  return !fuses_layers &&
+  return layers_at_once == 1 &&
          std::ranges::all_of(steps_at_once, [](std::uint32_t steps) { return steps == 1; });
 }
 
-Coarsening coarsening_within(const CoarseningLimits& limits, const TrainingSpec& spec,
-                             const PlannedStep& planned) {
-  const StepExchanges& step = planned.exchanges;
-  const auto fused_runs = [&](const StepExchange& exchange) {
-    return exchange.uses / (exchange.is_per_layer() ? spec.whole_layers() : 1);
-  };
-  std::vector<MessageCount> counts;
-  std::vector<double> runs;
-  Coarsening coarsening{.fuses_layers =
-                            spec.whole_layers() > 1 && count_ops(spec, step, false) > limits.ops};
-  for (std::size_t index = 0; index < step.all.size(); ++index) {
-    counts.emplace_back(planned.plans[index]);
-    runs.push_back(runs_to_simulate(spec, planned, index));
-    const bool would_halve = 2 * fused_runs(step.all[index]) <= runs.back();
-    coarsening.fuses_layers |= would_halve && runs.back() * counts.back().least() > limits.messages;
-  }
-  coarsening.fuses_layers &= !spec.reduces_each_microbatch();
-  for (std::size_t index = 0; index < step.all.size(); ++index) {
-    const StepExchange& exchange = step.all[index];
-    if (coarsening.fuses_layers) runs[index] = std::min(runs[index], fused_runs(exchange));
-    coarsening.steps_at_once.push_back(counts[index].steps_at_once_for(
-        limits.messages / runs[index], exchange.is_per_layer() ? 1 : least_dp_rounds));
-  }
-  return coarsening;
+Coarsening Coarsening::finer(std::uint32_t times) const {
+  return {divided_up(layers_at_once, times),
+          mapped(steps_at_once, [&](std::uint32_t steps) { return divided_up(steps, times); })};
 }
 
-double count_ops(const TrainingSpec& spec, const StepExchanges& step, bool fuses_layers) {
-  const double stage_groups = spec.gpus() / spec.tp() / spec.cp() / spec.ep();
+Coarsening first_coarsening(const TrainingSpec& spec, const PlannedStep& planned,
+                            double most_work) {
+  const StepExchanges& step = planned.exchanges;
+  Coarsening exact{.steps_at_once = std::vector(step.all.size(), 1U)};
+  if (std::isinf(most_work)) return exact;
+  std::vector<MessageCount> counts;
+  std::vector<double> runs;
+  Coarsening unfused;
+  for (std::size_t index = 0; index < step.all.size(); ++index) {
+    const std::uint32_t steps = counts.emplace_back(planned.plans[index]).most_steps();
+    runs.push_back(runs_to_simulate(spec, planned, index));
+    unfused.steps_at_once.push_back(
+        divided_up(steps, step.all[index].is_per_layer() ? 1 : first_dp_rounds));
+  }
+  const auto work_of = [&](const Coarsening& coarsening) {
+    double work = messages_per_op * count_ops(spec, step, coarsening.layers_at_once);
+    for (std::size_t index = 0; index < step.all.size(); ++index) {
+      work += std::min(runs[index], runs_of(spec, step.all[index], coarsening.layers_at_once)) *
+              counts[index].at(coarsening.steps_at_once[index]);
+    }
+    return work;
+  };
+  const auto with_its_check = [&](const Coarsening& coarsening) {
+    return work_of(coarsening) + (coarsening.is_exact() ? 0 : work_of(coarsening.finer(2)));
+  };
+  if (work_of(exact) <= most_work) return exact;
+  const Coarsening fused{spec.reduces_each_microbatch() ? 1 : spec.whole_layers(),
+                         unfused.steps_at_once};
+  return std::ranges::min({exact, unfused, fused}, {}, with_its_check);
+}
+
+double count_ops(const TrainingSpec& spec, const StepExchanges& step,
+                 std::uint32_t layers_at_once) {
+  const double stage_groups = spec.gpus() / spec.tp() / spec.cp() / spec.ep_over_dp();
   double ops = 2 * stage_groups * spec.microbatches() * spec.interleave;
   for (const StepExchange& exchange : step.all) {
-    const double runs = fuses_layers && exchange.is_per_layer() ? spec.whole_layers() : 1;
-    ops += exchange.uses / runs * static_cast<double>(exchange.groups.size());
+    ops += runs_of(spec, exchange, layers_at_once) * static_cast<double>(exchange.groups.size());
   }
   return ops;
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/lists.hpp"
+#include "workloads/training/sharding.hpp"
 
 namespace fabricsim {
 namespace {
@@ -13,6 +14,7 @@ class ExchangeLister {
  public:
   using enum Parallelism;
   using Sequence = StepExchanges::Sequence;
+  using Collectives = std::vector<ShardedCollective>;
 
   explicit ExchangeLister(const TrainingSpec& spec)
       : spec_(spec),
@@ -49,7 +51,9 @@ class ExchangeLister {
   }
 
   Sequence add_to_layer(Parallelism dimension, Request request, double uses_per_layer) {
-    return add(dimension, std::move(request), grid_.groups({dimension}),
+    const bool folded = dimension == ep && spec_.ep_over_tp() > 1;
+    return add(dimension, std::move(request),
+               grid_.groups(folded ? std::vector{tp, ep} : std::vector{dimension}),
                uses_per_layer * spec_.whole_layers() * passes_);
   }
 
@@ -66,9 +70,12 @@ class ExchangeLister {
     // Sequence parallelism opens each block with an all-gather, and needs it again for the weights'
     // gradients. With `gpu_flops` the sums stay all-reduces.
     const bool splits = spec_.sequence_parallel && !spec_.gpu_flops;
-    const Sequence open = splits ? sum_as(Collective::allgather, 2 * forwards + 4) : Sequence();
+    const double blocks = spec_.splits_mlp() ? 2 : 1;
+    const Sequence open =
+        splits ? sum_as(Collective::allgather, blocks * (forwards + 2)) : Sequence();
     const Sequence sum =
-        sum_as(splits ? Collective::reducescatter : Collective::allreduce, 2 * forwards + 2);
+        sum_as(splits ? Collective::reducescatter : Collective::allreduce, blocks * (forwards + 1));
+    const auto in_mlp = [&](const Sequence& part) { return blocks > 1 ? part : Sequence(); };
     const Sequence gather =
         add_to_layer(cp, {.collective = Collective::allgather, .size = keys}, forwards + 1);
     const Sequence scatter =
@@ -76,27 +83,28 @@ class ExchangeLister {
     const Sequence experts = spec_.model.moe
                                  ? add_to_layer(ep, expert_request(*spec_.model.moe), forwards + 1)
                                  : Sequence();
-    step_.forward_layer = in_turn({open, gather, sum, open, experts, sum});
-    step_.backward_layer = in_turn({repeats ? step_.forward_layer : Sequence(), open, experts, open,
-                                    sum, open, gather, scatter, open, sum});
+    step_.forward_layer = in_turn({open, gather, sum, in_mlp(open), experts, in_mlp(sum)});
+    step_.backward_layer =
+        in_turn({repeats ? step_.forward_layer : Sequence(), in_mlp(open), experts, in_mlp(open),
+                 in_mlp(sum), open, gather, scatter, open, sum});
   }
 
   void list_sharding() {
-    const Bytes gradient(spec_.gradient_bytes);
+    const ShardingTraffic traffic = sharding_traffic(spec_, grid_);
     const double layers = 1.0 * spec_.interleave * spec_.whole_layers();
     const double each_pass = layers * spec_.microbatches();
     if (spec_.sharding == Sharding::zero3) {
-      step_.layer_weights =
-          add_bucket(Collective::allgather, bytes_per_value / layers, 2 * each_pass);
-    } else if (spec_.sharding != Sharding::none) {
-      step_.weights = add_buckets(Collective::allgather, bytes_per_value);
+      step_.layer_weights = add_bucket(traffic.weights, 1 / layers, 2 * each_pass);
+    } else {
+      step_.weights = add_buckets(traffic.weights);
     }
     if (spec_.reduces_each_microbatch()) {
-      step_.layer_gradients = add_bucket(Collective::reducescatter, gradient / layers, each_pass);
+      step_.layer_gradients = add_bucket(traffic.gradients, 1 / layers, each_pass);
+      step_.layer_sums = add_bucket(traffic.sums, 1 / layers, layers * spec_.model_copies());
     } else {
-      const bool sharded = spec_.sharding != Sharding::none;
-      step_.gradients =
-          add_buckets(sharded ? Collective::reducescatter : Collective::allreduce, gradient);
+      Collectives all = traffic.gradients;
+      all.insert(all.end(), traffic.sums.begin(), traffic.sums.end());
+      step_.gradients = add_buckets(all);
     }
   }
 
@@ -109,7 +117,7 @@ class ExchangeLister {
     return 2 * bytes_per_value * width * spec_.microbatch * spec_.sequence;
   }
 
-  /// Balanced traffic is linear, so a GPU's share of the tokens can go into the bytes per value.
+  /// Traffic is linear, so a GPU's share of the tokens can go into the bytes per value.
   Request expert_request(const ExpertShape& moe) const {
     const double share = layer_weight_ * moe.layers / spec_.model.layers * spec_.microbatch /
                          spec_.cp() / spec_.tp();
@@ -121,7 +129,8 @@ class ExchangeLister {
                     .node_limit = moe.node_limit,
                     .dispatch_bytes = share * moe.dispatch_bytes,
                     .combine_bytes = share * moe.combine_bytes,
-                    .balanced = true}};
+                    .skew = spec_.expert_skew,
+                    .balanced = spec_.expert_skew == 0}};
   }
 
   /// To the stage `shift` further on. Only an interleaved pipeline wraps round from `end_stage`.
@@ -140,29 +149,22 @@ class ExchangeLister {
                std::move(pairs), passes_);
   }
 
-  /// Parameters are shared by all the ranks that see other tokens, except that only one in `ep` of
-  /// those holds the same experts.
-  Sequence add_bucket(Collective collective, Bytes per_parameter, double uses) {
-    const double experts = spec_.ep() > 1 ? spec_.model.expert_parameters() : 0;
-    const auto add_part = [&](double parameters, const std::vector<Parallelism>& axes) {
-      if (parameters <= 0) return Sequence();
-      const Bytes size = per_parameter * parameters / spec_.tp() / spec_.pp();
-      return add(dp, {.collective = collective, .size = size}, grid_.groups(axes), uses);
-    };
-    return in_turn({add_part(spec_.model.parameters - experts, {cp, ep, dp}),
-                    add_part(experts / spec_.ep(), {cp, dp})});
+  /// For that share of a stage's parameters.
+  Sequence add_bucket(const Collectives& collectives, double share, double uses) {
+    return mapped(collectives, [&](const ShardedCollective& each) {
+      return add(dp, {.collective = each.collective, .size = each.size * share}, each.groups, uses)
+          .front();
+    });
   }
 
-  StepExchanges::Buckets add_buckets(Collective collective, Bytes per_parameter) {
+  StepExchanges::Buckets add_buckets(const Collectives& collectives) {
     const std::uint32_t copies = spec_.model_copies();
-    if (!spec_.overlap[dp]) return {add_bucket(collective, per_parameter * copies, 1), {}};
+    if (!spec_.overlap[dp]) return {add_bucket(collectives, copies, 1), {}};
     const double chunks = 1.0 * spec_.interleave * copies;
     const std::uint32_t layers = spec_.whole_layers();
-    const Bytes per_layer = per_parameter / spec_.interleave / layers;
-    StepExchanges::Buckets buckets{add_bucket(collective, per_layer, chunks), {}};
-    if (layers > 1) {
-      buckets.others = add_bucket(collective, per_layer * (layers - 1), chunks);
-    }
+    const double layer = 1.0 / spec_.interleave / layers;
+    StepExchanges::Buckets buckets{add_bucket(collectives, layer, chunks), {}};
+    if (layers > 1) buckets.others = add_bucket(collectives, layer * (layers - 1), chunks);
     return buckets;
   }
 

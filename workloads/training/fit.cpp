@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/algorithms/token_router.hpp"
 #include "core/format.hpp"
 #include "workloads/training/memory.hpp"
 #include "workloads/training/plan.hpp"
@@ -29,6 +30,15 @@ void check_model_split(const TrainingSpec& spec) {
   if (model.moe) check_divides(Parallelism::ep, spec, model.moe->experts, "experts");
   if (!model.moe && spec.ep() > 1)
     throw KeyError("training.ep", "the model has no experts", "use 1");
+  if (!model.moe && (spec.expert_skew > 0 || spec.fold_experts.value_or(false))) {
+    throw KeyError(spec.expert_skew > 0 ? "training.expert_skew" : "training.fold_experts",
+                   "the model has no experts", "remove it");
+  }
+  if (spec.ep() % spec.ep_over_tp() != 0) {
+    throw KeyError("training.fold_experts",
+                   fmt::format("tp ({}) does not divide ep ({})", spec.tp(), spec.ep()),
+                   "make ep a multiple of tp, or use false");
+  }
   if (spec.pp() > model.layers) {
     throw KeyError("training.pp", fmt::format("{} stages are more than the model's {} layers",
                                               grouped(spec.pp()), grouped(model.layers)));
@@ -61,6 +71,14 @@ void check_settings(const TrainingSpec& spec) {
   if (spec.schedule == PipelineSchedule::dualpipe && spec.pp() % 2 != 0) {
     throw KeyError("training.pp", "dualpipe needs an even number of stages");
   }
+  if (spec.schedule == PipelineSchedule::gpipe && spec.overlaps(Parallelism::ep)) {
+    throw KeyError("training.overlap",
+                   "ep hides behind a pass that goes the other way, and gpipe has none at hand",
+                   "use schedule: 1f1b");
+  }
+  if (spec.dp_shard && spec.sharding == Sharding::none) {
+    throw KeyError("training.dp_shard", "nothing is sharded", "remove it, or change sharding");
+  }
 }
 
 /// The fewest sequences that one replica can take.
@@ -72,14 +90,36 @@ bool fills_dualpipe(const TrainingSpec& spec) {
   return spec.schedule != PipelineSchedule::dualpipe || spec.microbatches() >= 2 * spec.pp();
 }
 
-void check_replicas(const TrainingSpec& spec, std::uint32_t room) {
-  if (spec.dp() % spec.ep() != 0) {
-    throw KeyError("training.ep",
-                   fmt::format("{} does not divide dp ({}): experts are spread over ep of the dp "
-                               "replicas, so the job has tp x cp x pp x dp GPUs",
-                               spec.ep(), spec.dp()),
-                   fmt::format("make dp a multiple of {}", spec.ep()));
+/// What `dp` must be a multiple of.
+std::uint32_t replica_unit(const TrainingSpec& spec) {
+  return std::max(spec.ep_over_dp(), spec.dp_shard.value_or(1));
+}
+
+void check_shards(const TrainingSpec& spec) {
+  const std::uint32_t shard = spec.dp_shard.value_or(spec.dp());
+  if (replica_unit(spec) % std::min(shard, spec.ep_over_dp()) != 0) {
+    throw KeyError(
+        "training.dp_shard",
+        fmt::format(
+            "{} and the {} replicas that share the experts must be multiples, one of the other",
+            shard, spec.ep_over_dp()));
   }
+  if (spec.dp() % shard != 0) {
+    throw KeyError("training.dp_shard",
+                   fmt::format("{} does not divide dp ({})", shard, spec.dp()));
+  }
+}
+
+void check_replicas(const TrainingSpec& spec, std::uint32_t room) {
+  if (spec.dp() % spec.ep_over_dp() != 0) {
+    throw KeyError(
+        "training.ep",
+        fmt::format("{} does not divide dp ({}): experts are spread over the dp "
+                    "replicas, and if folded over tp too, so the job has tp x cp x pp x dp GPUs",
+                    spec.ep(), spec.dp()),
+        fmt::format("make dp a multiple of {}", spec.ep_over_dp()));
+  }
+  check_shards(spec);
   if (spec.gpus() > room) {
     throw KeyError(
         "training",
@@ -112,6 +152,34 @@ void check_stragglers(const TrainingSpec& spec) {
   }
 }
 
+/// The first rank has the most popular experts. A node limit is left out.
+double busiest_expert_load(const TrainingSpec& spec, const ExpertShape& moe) {
+  constexpr std::uint32_t copies = 1U << 18;
+  TokenRouter router({.experts = moe.experts, .top_k = moe.top_k, .skew = spec.expert_skew},
+                     {.node_starts = {0, 1}});
+  Random random(0);
+  double first = 0;
+  double all = 0;
+  for (; all < copies; all += moe.top_k) {
+    for (const std::uint32_t expert : router.route(random))
+      first += expert < moe.experts / spec.ep() ? 1 : 0;
+  }
+  return std::max(first / all * spec.ep(), 1.0);
+}
+
+/// Checks what does not depend on `dp`, and settles how the experts lie.
+TrainingSpec with_experts_settled(TrainingSpec spec, std::uint32_t room) {
+  const bool too_few_replicas =
+      spec.fills_fabric ? spec.ep() * spec.gpus_per_replica() > room : spec.dp() % spec.ep() != 0;
+  spec.fold_experts =
+      spec.fold_experts.value_or(spec.model.moe && too_few_replicas && spec.ep() % spec.tp() == 0);
+  check_settings(spec);
+  check_model_split(spec);
+  if (spec.model.moe && spec.expert_skew > 0)
+    spec.expert_load = busiest_expert_load(spec, *spec.model.moe);
+  return spec;
+}
+
 }  // namespace
 
 std::uint32_t room_for(const PlacementSpec& placement, const FabricShape& shape) {
@@ -119,13 +187,11 @@ std::uint32_t room_for(const PlacementSpec& placement, const FabricShape& shape)
 }
 
 std::vector<std::uint32_t> allowed_replicas(const TrainingSpec& spec, std::uint32_t room) {
-  check_settings(spec);
-  check_model_split(spec);
-  TrainingSpec least = spec;
-  least.degrees[Parallelism::dp] = spec.ep();
+  TrainingSpec least = with_experts_settled(spec, room);
+  const std::uint32_t unit = least.degrees[Parallelism::dp] = replica_unit(least);
   check_replicas(least, room);
   std::vector<std::uint32_t> allowed;
-  for (std::uint32_t dp = spec.ep(); dp * spec.gpus_per_replica() <= room; dp += spec.ep()) {
+  for (std::uint32_t dp = unit; dp * spec.gpus_per_replica() <= room; dp += unit) {
     least.degrees[Parallelism::dp] = dp;
     if (spec.global_batch % (replica_batch_unit(spec) * dp) == 0 && fills_dualpipe(least))
       allowed.push_back(dp);
@@ -140,10 +206,9 @@ std::vector<std::uint32_t> allowed_replicas(const TrainingSpec& spec, std::uint3
 }
 
 TrainingSpec fit_layout(TrainingSpec spec, std::uint32_t room) {
+  spec = with_experts_settled(std::move(spec), room);
   if (spec.fills_fabric) spec.degrees[Parallelism::dp] = allowed_replicas(spec, room).back();
   spec.fills_fabric = false;
-  check_settings(spec);
-  check_model_split(spec);
   check_replicas(spec, room);
   check_stragglers(spec);
   if (!spec.gpu_flops && !fits_in_memory(spec)) {

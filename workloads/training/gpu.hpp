@@ -16,7 +16,7 @@ struct GpuSpec {
   Bandwidth memory_bandwidth;
   /// A matrix multiply takes its launch, and the longer of its FLOPs and its bytes at these shares
   /// of the peaks.
-  double matmul_efficiency = 0.74;
+  double matmul_efficiency = 0.71;
   double matmul_bandwidth_share = 0.7;
   Duration matmul_launch = 4_us;
 };

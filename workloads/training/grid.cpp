@@ -3,7 +3,8 @@
 namespace fabricsim {
 
 RankGrid::RankGrid(const TrainingSpec& spec) : extents_(spec.degrees) {
-  extents_[Parallelism::dp] /= spec.ep();
+  extents_[Parallelism::ep] = spec.ep_over_dp();
+  extents_[Parallelism::dp] /= spec.ep_over_dp();
   if (!spec.reduces_each_microbatch()) pipelines_ = extents_[Parallelism::dp];
   for (const Parallelism axis : spec.order) {
     strides_[axis] = ranks_;

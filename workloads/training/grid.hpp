@@ -10,8 +10,8 @@ namespace fabricsim {
 
 using RankGroups = std::vector<std::vector<JobRank>>;
 
-/// Gives each rank a place along each dimension, in the spec's order. Here `dp` has only the
-/// dp / ep places that `ep` leaves it.
+/// Gives each rank a place along each dimension, in the spec's order. Here `ep` has only the
+/// places that it takes from `dp`, and `dp` those that are left.
 ///
 /// A stage group is the tp × cp × ep ranks that work through one stage's layers in step. Where
 /// gradients are reduced in each microbatch, the replicas keep in step too, and it is a whole

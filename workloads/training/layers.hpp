@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "workloads/training/spec.hpp"
+#include "workloads/training/sharding.hpp"
 
 namespace fabricsim {
 
@@ -34,7 +35,9 @@ struct BlockTimes {
 /// A step's compute. With `gpu_flops`, it is all in the layers.
 struct StepTimes {
   BlockTimes layer;
-  BlockTimes head;     ///< The logits and the loss
+  BlockTimes head;  ///< The logits and the loss
+  /// The host's time to issue a layer over its kernels' time, where that is above 1.
+  double host_stretch = 1;
   Duration optimizer;  ///< Of the mean GPU
   Duration serial;     ///< What `serial_fraction` takes out of the others
   Duration compute;    ///< Of the mean GPU over the step, with the optimizer
@@ -47,19 +50,12 @@ struct StepTimes {
 /// which also hold the embeddings, get fewer first.
 [[nodiscard]] std::vector<std::uint32_t> layers_by_position(const TrainingSpec& spec);
 
-/// Forward and backward over the whole batch, with causal attention and no recomputation.
-[[nodiscard]] double model_flops(const TrainingSpec& spec);
+/// The model's FLOPs, with causal attention and no recomputation, over the GPUs' BF16 peak. Unset
+/// if the GPU is unknown.
+[[nodiscard]] std::optional<double> model_flops_utilization(const TrainingSpec& spec,
+                                                            Duration step);
 
-/// One GPU's parameters of one layer.
-struct LocalParameters {
-  double dense = 0;
-  double experts = 0;
-};
+/// Of the mean layer.
 [[nodiscard]] LocalParameters layer_parameters(const TrainingSpec& spec);
-
-/// Of those, the number that the GPU keeps when they are sharded over all that hold them.
-[[nodiscard]] inline double own_shard(const TrainingSpec& spec, LocalParameters held) {
-  return (held.dense + held.experts * spec.ep()) / spec.dp() / spec.cp();
-}
 
 }  // namespace fabricsim

@@ -9,13 +9,9 @@
 #include "core/format.hpp"
 #include "core/lists.hpp"
 #include "workloads/training/layers.hpp"
-#include "workloads/training/passes.hpp"
 
 namespace fabricsim {
 namespace {
-
-/// FP32 weights, and Adam's two moments.
-constexpr Bytes optimizer_bytes = 12_B;
 
 /// What a layer keeps of one microbatch for its backward pass (Korthikanti et al., arXiv
 /// 2205.05198). Models without a gated MLP are taken to keep two masks of dropout.
@@ -23,13 +19,23 @@ Bytes layer_activations(const TrainingSpec& spec, Recompute recompute) {
   const ModelShape& model = spec.model;
   const double whole = spec.local_tokens() * model.hidden / spec.sequence_shards();
   if (recompute == Recompute::full) return bytes_per_value * whole;
+  const bool flash = spec.attention == Attention::flash;
+  const bool repeats_cheap_kernels = flash && recompute == Recompute::selective;
+  const Bytes multiplied = spec.precision == Precision::fp8 ? 1_B : bytes_per_value;
+  // The activation function's inputs, and its output.
+  const Bytes mlp =
+      bytes_per_value * (model.mlp_matrices() - 1) + (repeats_cheap_kernels ? 0_B : multiplied);
+  const double attended = repeats_cheap_kernels && model.kv_rank > 0
+                              ? 1.0 * spec.tp() * (model.query_rank + model.kv_rank)
+                              : model.query_hidden + 2.0 * model.kv_hidden;
   Bytes split =
-      bytes_per_value * (model.query_hidden + 2.0 * model.kv_hidden + model.value_hidden() +
-                         model.mlp_matrices() * spec.active_ffn_hidden());
-  if (recompute == Recompute::none && spec.attention == Attention::standard) {
+      bytes_per_value * (attended + model.value_hidden()) + mlp * spec.active_ffn_hidden();
+  if (!flash && recompute == Recompute::none) {
     split += 5_B * spec.local_heads() * spec.tp() * spec.sequence;
   }
-  return (model.gated_mlp ? 8_B : 10_B) * whole + split * spec.local_tokens() / spec.tp();
+  const Bytes around_norms = 2 * (bytes_per_value + multiplied) + (model.gated_mlp ? 0_B : 2_B);
+  return around_norms * whole + split * spec.local_tokens() / spec.tp() +
+         multiplied * spec.routed_values();
 }
 
 /// The logits, and their copy in FP32.
@@ -37,20 +43,18 @@ Bytes head_activations(const TrainingSpec& spec) {
   return (4_B * spec.model.hidden + 6_B * spec.model.vocabulary) * spec.local_tokens() / spec.tp();
 }
 
-GpuMemory model_state(const TrainingSpec& spec, LocalParameters held) {
-  const double all = held.dense + held.experts;
-  const auto kept = [&](Sharding from) {
-    return spec.sharding >= from ? own_shard(spec, held) : all;
-  };
-  GpuMemory memory{.weights = bytes_per_value * kept(Sharding::zero3),
-                   .gradients = Bytes(spec.gradient_bytes) * kept(Sharding::fsdp),
-                   .optimizer = optimizer_bytes * kept(Sharding::zero1)};
-  if (spec.sharding == Sharding::zero3 && spec.dp() * spec.cp() > 1) {
-    // The layer at work, and the one being fetched.
-    const LocalParameters layer = layer_parameters(spec);
-    memory.weights += 2 * bytes_per_value * (layer.dense + layer.experts);
-  }
-  return memory;
+/// What comes and goes beside the rest. The sizes are fitted to nanotron's published peaks.
+Bytes buffers(const TrainingSpec& spec, const GpuMemory& rest, bool has_head) {
+  constexpr Bytes runtime = 1_GiB;
+  constexpr double allocator_slack = 0.06;
+  const double tokens = spec.local_tokens();
+  // Gradients are found in 16 bits before they are added to wider ones.
+  const Bytes narrow = spec.gradient_bytes > 2 ? rest.gradients * (2 / spec.gradient_bytes) : 0_B;
+  const Bytes gathered = 32_B * tokens * spec.model.hidden * (1 - 1 / spec.sequence_shards());
+  // A loss whose vocabulary is split is not one fused kernel, and copies the logits again.
+  const Bytes loss =
+      has_head && spec.tp() > 1 ? 6_B * tokens * spec.model.vocabulary / spec.tp() : 0_B;
+  return runtime + narrow + gathered + loss + allocator_slack * rest.total();
 }
 
 GpuMemory stage_memory(const TrainingSpec& spec, const PipelineShape& pipeline,
@@ -58,14 +62,19 @@ GpuMemory stage_memory(const TrainingSpec& spec, const PipelineShape& pipeline,
   const std::size_t last = layers.size() - 1;
   const LocalParameters layer = layer_parameters(spec);
   LocalParameters held;
+  bool has_head = false;
   for (std::uint32_t chunk = 0; chunk < pipeline.chunks; ++chunk) {
     const std::size_t position = pipeline.position_of({stage, chunk});
+    has_head = has_head || position == last;
     const double ends = (position == 0 ? 1 : 0) + (position == last ? 1 : 0);
     held.dense +=
         layers[position] * layer.dense + ends * spec.model.embedding_parameters() / spec.tp();
     held.experts += layers[position] * layer.experts;
   }
   GpuMemory memory = model_state(spec, held);
+  // The layer at work, and the one being fetched.
+  if (spec.sharding == Sharding::zero3 && spec.shards() > 1)
+    memory.weights += 2 * bytes_per_value * layer.all();
 
   const Bytes per_layer = layer_activations(spec, spec.recompute);
   Bytes kept;
@@ -79,6 +88,7 @@ GpuMemory stage_memory(const TrainingSpec& spec, const PipelineShape& pipeline,
   }
   // One layer is whole again while it is recomputed.
   memory.activations += layer_activations(spec, Recompute::none) - per_layer;
+  memory.buffers = buffers(spec, memory, has_head);
   return memory;
 }
 
@@ -86,16 +96,20 @@ GpuMemory stage_memory(const TrainingSpec& spec, const PipelineShape& pipeline,
 using Saving = std::string (*)(TrainingSpec&);
 
 /// From the one that usually costs least time.
-const std::array<Saving, 7> savings = {
+const std::array<Saving, 8> savings = {
     [](TrainingSpec& spec) -> std::string {
       if (spec.sharding != Sharding::none) return "";
       spec.sharding = Sharding::zero1;
       return "sharding: zero1";
     },
     [](TrainingSpec& spec) -> std::string {
-      if (spec.recompute != Recompute::none || spec.attention == Attention::flash) return "";
+      if (spec.recompute != Recompute::none) return "";
       spec.recompute = Recompute::selective;
       return "recompute: selective";
+    },
+    [](TrainingSpec& spec) -> std::string {
+      if (spec.dp_shard.value_or(spec.dp()) == spec.dp()) return "";
+      return fmt::format("dp_shard: {}", spec.dp_shard.emplace(spec.dp()));
     },
     [](TrainingSpec& spec) -> std::string {
       if (spec.microbatch % 2 != 0) return "";
@@ -106,7 +120,7 @@ const std::array<Saving, 7> savings = {
                                                                                : "recompute: full";
     },
     [](TrainingSpec& spec) -> std::string {
-      if (spec.dp() * spec.cp() == 1 || spec.sharding == Sharding::zero3) return "";
+      if (spec.shards() == 1 || spec.sharding == Sharding::zero3) return "";
       spec.sharding = Sharding::zero3;
       return "sharding: zero3";
     },
@@ -114,6 +128,7 @@ const std::array<Saving, 7> savings = {
       constexpr std::uint32_t usual_node = 8;
       const std::uint32_t tp = 2 * spec.tp();
       if (tp > usual_node || spec.model.heads.value_or(tp) % tp != 0) return "";
+      if (spec.fold_experts.value_or(false) && spec.ep() % tp != 0) return "";
       return fmt::format("tp: {}", spec.degrees[Parallelism::tp] = tp);
     },
     [](TrainingSpec& spec) -> std::string {
@@ -149,17 +164,18 @@ std::string least_change(const TrainingSpec& spec) {
 
 }  // namespace
 
-GpuMemory peak_memory(const TrainingSpec& spec) {
-  std::vector<double> layers;
-  for (const std::uint32_t whole : layers_by_position(spec))
-    layers.push_back(whole * spec.layer_weight());
-  const PipelineShape pipeline = pipeline_of(spec);
-  GpuMemory fullest;
+std::vector<GpuMemory> memory_by_stage(const TrainingSpec& spec) {
+  const std::vector<double> layers = mapped(
+      layers_by_position(spec), [&](std::uint32_t whole) { return whole * spec.layer_weight(); });
+  std::vector<GpuMemory> stages(spec.pp());
   for (std::uint32_t stage = 0; stage < spec.pp(); ++stage) {
-    const GpuMemory memory = stage_memory(spec, pipeline, layers, stage);
-    if (memory.total() > fullest.total()) fullest = memory;
+    stages[stage] = stage_memory(spec, spec.pipeline(), layers, stage);
   }
-  return fullest;
+  return stages;
+}
+
+GpuMemory peak_memory(const TrainingSpec& spec) {
+  return std::ranges::max(memory_by_stage(spec), {}, &GpuMemory::total);
 }
 
 bool fits_in_memory(const TrainingSpec& spec) {
@@ -168,12 +184,12 @@ bool fits_in_memory(const TrainingSpec& spec) {
 
 MemoryShortfall memory_shortfall(const TrainingSpec& spec) {
   const GpuMemory peak = peak_memory(spec);
-  return {
-      fmt::format("the fullest GPU needs {} and has {}: {} of weights, {} of gradients, {} of "
-                  "optimizer state and {} of activations",
-                  to_text(peak.total()), to_text(spec.gpu.value().memory), to_text(peak.weights),
-                  to_text(peak.gradients), to_text(peak.optimizer), to_text(peak.activations)),
-      least_change(spec)};
+  return {fmt::format("the fullest GPU needs {} and has {}: {} of weights, {} of gradients, {} of "
+                      "optimizer state, {} of activations and {} of buffers",
+                      to_text(peak.total()), to_text(spec.gpu.value().memory),
+                      to_text(peak.weights), to_text(peak.gradients), to_text(peak.optimizer),
+                      to_text(peak.activations), to_text(peak.buffers)),
+          least_change(spec)};
 }
 
 }  // namespace fabricsim

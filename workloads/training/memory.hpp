@@ -1,14 +1,16 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "workloads/training/result.hpp"
 #include "workloads/training/spec.hpp"
 
 namespace fabricsim {
 
-/// Of the fullest GPU, at its peak. The spec's layout must fit.
+/// Of one GPU of each, at its peak. The spec's layout must fit.
+[[nodiscard]] std::vector<GpuMemory> memory_by_stage(const TrainingSpec& spec);
+/// The fullest of those.
 [[nodiscard]] GpuMemory peak_memory(const TrainingSpec& spec);
 
 /// True also where the GPU is unknown, or `check_memory` is off.

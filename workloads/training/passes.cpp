@@ -29,13 +29,14 @@ std::vector<ChunkPass> one_way(const PipelineShape& pipeline, std::uint32_t stag
   const bool splits = pipeline.schedule == PipelineSchedule::zero_bubble;
   std::vector<ChunkPass> passes;
   for (std::size_t n = 0; n < each_way + warm_up + stage; ++n) {
-    const auto add = [&](std::size_t lag, PassKind kind) {
+    const auto add = [&](std::size_t lag, PassKind kind, bool paired) {
       if (n >= lag && n - lag < each_way)
-        passes.push_back(nth_pass(pipeline, stage, n - lag, kind));
+        passes.emplace_back(nth_pass(pipeline, stage, n - lag, kind)).paired = paired;
     };
-    add(0, PassKind::forward);
-    add(warm_up, splits ? PassKind::inputs : PassKind::backward);
-    if (splits) add(warm_up + stage, PassKind::weights);
+    // A backward pass pairs with the forward pass that follows it.
+    add(0, PassKind::forward, n > warm_up);
+    add(warm_up, splits ? PassKind::inputs : PassKind::backward, n + 1 < each_way);
+    if (splits) add(warm_up + stage, PassKind::weights, false);
   }
   return passes;
 }
@@ -79,8 +80,10 @@ class DualPipeStage {
     return *this;
   }
   DualPipeStage& both(std::uint32_t forward_chunk, std::uint32_t backward_chunk) {
-    forward(forward_chunk).passes.back().with_next = true;
-    return backward(backward_chunk, false);
+    ChunkPass& first = forward(forward_chunk).passes.back();
+    first.with_next = first.paired = true;
+    backward(backward_chunk, false).passes.back().paired = true;
+    return *this;
   }
   DualPipeStage& weights() {
     passes.emplace_back(put_off_.front()).kind = PassKind::weights;
@@ -97,11 +100,6 @@ class DualPipeStage {
 };
 
 }  // namespace
-
-PipelineShape pipeline_of(const TrainingSpec& spec) {
-  return {spec.schedule, spec.pp(), spec.interleave * spec.model_copies(),
-          spec.microbatches() / spec.model_copies()};
-}
 
 std::vector<ChunkPass> passes_of_stage(const PipelineShape& pipeline, std::uint32_t stage) {
   return pipeline.is_dual() ? DualPipeStage(pipeline, stage).passes : one_way(pipeline, stage);

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "workloads/training/spec.hpp"
-
 namespace fabricsim {
+
+enum class PipelineSchedule : std::uint8_t { one_f_one_b, gpipe, zero_bubble, dualpipe };
 
 /// A backward pass may be split into the gradients of its inputs and, later, of its weights.
 enum class PassKind : std::uint8_t { forward, backward, inputs, weights };
@@ -17,6 +18,8 @@ struct ChunkPass {
   std::uint32_t microbatch = 0;  ///< Among those that go through this chunk
   PassKind kind = PassKind::forward;
   bool with_next = false;  ///< It and the stage's next pass start and end together
+  /// Another microbatch goes the other way meanwhile, so each can compute while the other sends.
+  bool paired = false;
 };
 
 struct PipelineShape {
@@ -56,8 +59,6 @@ struct PipelineShape {
     return pass.kind != PassKind::weights && (index_of(pass) + 1) % depth() > 0;
   }
 };
-
-[[nodiscard]] PipelineShape pipeline_of(const TrainingSpec& spec);
 
 /// In the order in which the stage runs them.
 [[nodiscard]] std::vector<ChunkPass> passes_of_stage(const PipelineShape& pipeline,

@@ -1,6 +1,8 @@
 #include "workloads/training/plan.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -9,6 +11,7 @@
 #include "core/memory.hpp"
 #include "sim/messages/message_router.hpp"
 #include "workloads/idle_gpus.hpp"
+#include "workloads/training/layers.hpp"
 #include "workloads/training/memory.hpp"
 #include "workloads/training/step_graph.hpp"
 
@@ -51,24 +54,42 @@ Warning left_over_warning(const TrainingSpec& spec, const std::vector<GpuId>& of
           spec.tp(), spec.cp(), spec.pp(), spec.dp()));
 }
 
-Warning coarsened_warning(const Coarsening& coarsening, const CoarseningLimits& limits) {
-  return {
-      "coarsened",
-      fmt::format(
-          "the step is so large that several {} were simulated as one, so its error is not held to "
-          "model.tolerance and it may come out short; a tolerance below {}% simulates it in full",
-          coarsening.fuses_layers ? "layers" : "steps of its collectives",
-          100 * limits.least_tolerance)};
+Warnings compute_warnings(const TrainingSpec& spec) {
+  if (spec.gpu_flops) {
+    if (fits_in_memory(spec)) return {};
+    const auto [problem, remedy] = memory_shortfall(spec);
+    return {{std::string(out_of_memory), problem + "; " + remedy}};
+  }
+  Warnings warnings;
+  if (!spec.gpu_efficiency) {
+    warnings.push_back({"unfitted-compute",
+                        "compute is timed from the GPU's kernels, and published steps take from "
+                        "10% less to 80% longer; calibrate --step fits yours"});
+  }
+  if (time_kernels(spec).host_stretch > 1) {
+    warnings.push_back(
+        {"host-bound",
+         "the host takes longer to issue a layer than the GPU to run it, so compute rests on "
+         "training.host_time; set it to 0 for CUDA graphs, or raise microbatch"});
+  }
+  constexpr std::uint32_t most_shards_checked = 128;
+  if (spec.sharding == Sharding::zero3 && spec.shards() > most_shards_checked &&
+      spec.host_time_per_shard == Duration()) {
+    warnings.push_back(
+        {"many-shards",
+         "ZeRO-3 matches published runs on up to 128 shards; on more, DeepSpeed's took up to four "
+         "times as long, which training.host_time_per_shard: 130us reproduces"});
+  }
+  return warnings;
 }
 
-}  // namespace
+using ChooseCoarsening = std::function<Coarsening(const TrainingSpec&, const PlannedStep&)>;
 
-std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placement,
-                           const Cluster& cluster, const CoarseningLimits& limits) {
+Job plan_step(const TrainingSpec& spec, const PlacementSpec& placement, const Cluster& cluster,
+              const ChooseCoarsening& choose) {
   const Fabric& fabric = cluster.fabric;
   const std::vector<GpuId> offered = place_ranks(placement, fabric.shape(), cluster.model.seed);
-  std::vector<Job> jobs(1);
-  Job& job = jobs[0];
+  Job job;
   auto& plan = job.plan.emplace<StepPlan>(
       StepPlan{fit_layout(spec, static_cast<std::uint32_t>(offered.size()))});
   TrainingSpec& training = plan.spec;
@@ -86,10 +107,8 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
   MessageRouter paths(fabric, job.placement, cluster.model);
   const PlannedStep planned{step, plans, builder, paths};
 
-  const Coarsening coarsening = cluster.model.tolerance >= limits.least_tolerance
-                                    ? coarsening_within(limits, training, planned)
-                                    : Coarsening{.steps_at_once = std::vector(step.all.size(), 1U)};
-  const double ops = count_ops(training, step, coarsening.fuses_layers);
+  const Coarsening coarsening = choose(training, planned);
+  const double ops = count_ops(training, step, coarsening.layers_at_once);
   check_op_count(ops);
   builder.workload().ops.reserve(static_cast<std::size_t>(ops));
   lay_out_step(planned, coarsening, cluster.model.seed, plan);
@@ -100,16 +119,34 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
   plan.approximate = !coarsening.is_exact();
   if (spec.fills_fabric && job.placement.size() < offered.size())
     job.warnings.push_back(left_over_warning(training, offered));
-  if (!training.gpu_flops && !training.gpu_efficiency) {
-    job.warnings.push_back({"unfitted-compute",
-                            "compute is timed from the GPU's kernels alone, and many frameworks "
-                            "take 10 to 80% longer; calibrate --step fits yours"});
+  if (!spec.fold_experts && training.ep_over_tp() > 1) {
+    job.warnings.push_back({"folded-experts",
+                            "ep does not divide dp, so each tp rank holds whole experts of its "
+                            "own; give fold_experts: true if that is meant"});
   }
-  if (training.gpu_flops && !fits_in_memory(training)) {
-    const auto [problem, remedy] = memory_shortfall(training);
-    job.warnings.push_back({std::string(out_of_memory), problem + "; " + remedy});
+  add_warnings(job.warnings, compute_warnings(training));
+  // A ring's fast links run ahead of its slow ones by up to a round, and by half of one on average.
+  for (const auto& [pattern, rounds] : plan.rounds) job.coarse_errors[pattern] = 0.5 / rounds;
+  if (plan.approximate) {
+    job.finer = [=, &fabric, model = cluster.model,
+                 profile = cluster.profile](std::uint32_t times) {
+      return plan_step(spec, placement, {fabric, model, profile},
+                       [&](const auto&, const auto&) { return coarsening.finer(times); });
+    };
   }
-  if (plan.approximate) job.warnings.push_back(coarsened_warning(coarsening, limits));
+  return job;
+}
+
+}  // namespace
+
+std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placement,
+                           const Cluster& cluster, double most_work) {
+  if (cluster.model.tolerance == 0) most_work = std::numeric_limits<double>::infinity();
+  std::vector<Job> jobs;
+  jobs.push_back(plan_step(spec, placement, cluster,
+                           [&](const TrainingSpec& training, const PlannedStep& planned) {
+                             return first_coarsening(training, planned, most_work);
+                           }));
   return jobs;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "workloads/job.hpp"
-#include "workloads/training/exchanges.hpp"
+#include "workloads/training/coarsening.hpp"
 
 namespace fabricsim {
 
@@ -12,7 +12,7 @@ namespace fabricsim {
 
 [[nodiscard]] std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placement,
                                          const Cluster& cluster,
-                                         const CoarseningLimits& limits = {});
+                                         double most_work = most_exact_work);
 [[nodiscard]] bool uses_auto(const TrainingSpec& spec);
 void check_kind(const TrainingSpec& spec, const PlacementSpec& placement, const Cluster& cluster);
 

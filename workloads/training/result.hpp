@@ -37,8 +37,19 @@ struct GpuMemory {
   Bytes gradients;
   Bytes optimizer;
   Bytes activations;
+  Bytes buffers;  ///< With the allocator's slack
 
-  [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations; }
+  [[nodiscard]] Bytes total() const {
+    return weights + gradients + optimizer + activations + buffers;
+  }
+};
+
+/// One stage of the first pipeline.
+struct StageSummary {
+  std::uint32_t stage = 0;
+  Bytes memory;  ///< Of one GPU, at its peak
+  /// A letter for each equal part of the step, as docs/training.md lists them.
+  std::string activity;
 };
 
 /// One training step. Its time is compute + bubble + serial + jitter + all the exposed times.
@@ -53,6 +64,7 @@ struct TrainingResult {
   Duration jitter;                        ///< Waiting for the slowest rank, stragglers included
   std::vector<DimensionLoad> dimensions;  ///< All five
   TrafficMatrix traffic;
+  std::vector<StageSummary> timeline;
   std::optional<GpuMemory> memory;    ///< Of the fullest GPU, at its peak
   std::optional<double> mfu;          ///< The model's FLOPs over the GPUs' BF16 peak
   std::optional<Duration> optimizer;  ///< A part of `compute`; unset with `gpu_flops`

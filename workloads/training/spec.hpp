@@ -16,6 +16,7 @@
 #include "core/units.hpp"
 #include "workloads/training/gpu.hpp"
 #include "workloads/training/model.hpp"
+#include "workloads/training/passes.hpp"
 
 namespace fabricsim {
 
@@ -50,7 +51,6 @@ enum class Sharding : std::uint8_t { none, zero1, fsdp, zero2, zero3 };
 enum class Recompute : std::uint8_t { none, selective, full };
 enum class Attention : std::uint8_t { flash, standard };
 enum class Precision : std::uint8_t { bf16, fp16, fp8 };
-enum class PipelineSchedule : std::uint8_t { one_f_one_b, gpipe, zero_bubble, dualpipe };
 
 struct Straggler {
   Rank rank = 0;
@@ -70,9 +70,13 @@ struct TrainingSpec {
   using Plan = StepPlan;
 
   ModelShape model;
-  /// Experts are spread over `ep` of the `dp` replicas, so `ep` adds no GPUs.
+  /// Experts are spread over GPUs that the other dimensions already have, so `ep` adds none.
   ByParallelism<std::uint32_t> degrees = {{1, 1, 1, 1, 1}};
   bool fills_fabric = false;  ///< `dp` is to be the largest that the fabric and the batch allow
+  /// Each of a `tp` group's ranks holds experts of its own, whole. Unset: only if it must.
+  std::optional<bool> fold_experts;
+  double expert_skew = 0;  ///< As MoeSpec::skew
+  double expert_load = 1;  ///< What follows from it: the busiest GPU's tokens over the mean
   std::array<Parallelism, 5> order = parallelisms;
   std::uint32_t sequence = 1;      ///< Tokens
   std::uint32_t global_batch = 1;  ///< Sequences
@@ -81,14 +85,18 @@ struct TrainingSpec {
   PipelineSchedule schedule = PipelineSchedule::one_f_one_b;
   std::optional<double> gpu_flops;  ///< If given, it stands for all the kernels
   std::optional<GpuSpec> gpu;
-  std::optional<double>
-      gpu_efficiency;  ///< The profile's: the kernels' planned time over their real one
+  /// The profile's: the compute's planned time over its real one.
+  std::optional<double> gpu_efficiency;
+  /// To issue one operation. In nanotron's published runs a layer's 45 take at least 4.6 ms.
+  Duration host_time = 100_us;
+  Duration host_time_per_shard;  ///< In each of a layer's data-parallel collectives
   Precision precision = Precision::bf16;
   Attention attention = Attention::flash;
   Recompute recompute = Recompute::none;
   bool sequence_parallel = true;
   bool check_memory = true;
   Sharding sharding = Sharding::fsdp;
+  std::optional<std::uint32_t> dp_shard;  ///< The replicas that share one copy. Unset: all
   double gradient_bytes = 4;
   ByParallelism<bool> overlap = {{false, false, false, false, true}};
   ByParallelism<AlgorithmChoice> algorithms;
@@ -103,6 +111,15 @@ struct TrainingSpec {
   [[nodiscard]] std::uint32_t pp() const { return degrees[Parallelism::pp]; }
   [[nodiscard]] std::uint32_t dp() const { return degrees[Parallelism::dp]; }
 
+  /// The `tp` ranks, and the replicas, that one copy of the experts is spread over.
+  [[nodiscard]] std::uint32_t ep_over_tp() const { return fold_experts.value_or(false) ? tp() : 1; }
+  [[nodiscard]] std::uint32_t ep_over_dp() const { return ep() / ep_over_tp(); }
+  [[nodiscard]] bool overlaps(Parallelism dimension) const {
+    return overlap[dimension] && degrees[dimension] > 1;
+  }
+  /// The ranks over which a dense layer's state may be sharded.
+  [[nodiscard]] std::uint32_t shards() const { return cp() * dp_shard.value_or(dp()); }
+
   /// Real, since a layout that has not been checked may be of any size.
   [[nodiscard]] double gpus_per_replica() const { return static_cast<double>(tp()) * cp() * pp(); }
   [[nodiscard]] double gpus() const { return gpus_per_replica() * dp(); }
@@ -112,9 +129,12 @@ struct TrainingSpec {
   [[nodiscard]] std::uint32_t model_copies() const {
     return schedule == PipelineSchedule::dualpipe ? 2 : 1;
   }
+  [[nodiscard]] PipelineShape pipeline() const {
+    return {schedule, pp(), interleave * model_copies(), microbatches() / model_copies()};
+  }
   /// A pipeline would send the gradients too often, so there ZeRO-2 puts them off, as Llama 3 did.
   [[nodiscard]] bool reduces_each_microbatch() const {
-    return dp() * cp() > 1 &&
+    return shards() > 1 &&
            (sharding == Sharding::zero3 || (sharding == Sharding::zero2 && pp() == 1));
   }
 
@@ -145,13 +165,24 @@ struct TrainingSpec {
   [[nodiscard]] double attention_flops() const {
     return sequence * (model.query_hidden + model.value_hidden());
   }
-  /// The inner width that one token meets in the mean layer.
+  /// The inner width that one token meets in the mean layer, on the busiest GPU.
   [[nodiscard]] double active_ffn_hidden() const {
     if (!model.moe) return model.ffn_hidden;
     const ExpertShape& moe = *model.moe;
-    return (1.0 * moe.layers * (moe.top_k + moe.shared) * moe.hidden +
+    return (1.0 * moe.layers * (moe.top_k * expert_load + moe.shared) * moe.hidden +
             1.0 * (model.layers - moe.layers) * model.ffn_hidden) /
            model.layers;
+  }
+  /// The values that the busiest GPU's experts take in from one microbatch, in the mean layer.
+  [[nodiscard]] double routed_values() const {
+    if (!model.moe) return 0;
+    return local_tokens() / ep_over_tp() * model.moe->top_k * expert_load * model.hidden *
+           model.moe->layers / model.layers;
+  }
+  /// Whether the feed-forward block ends in a sum over the `tp` group. Folded experts need none.
+  [[nodiscard]] bool splits_mlp() const {
+    return ep_over_tp() == 1 || !model.moe || model.moe->shared > 0 ||
+           model.moe->layers < model.layers;
   }
 };
 
@@ -166,12 +197,22 @@ struct CollectiveWaits {
   Duration in_steps;
 };
 
+/// The ops from `first` up to `end` were laid out for one pass.
+struct PassOps {
+  ChunkPass pass;
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+};
+
 /// What it takes to explain the outcome of a step's workload.
 struct StepPlan {
   TrainingSpec spec;  ///< With `dp` and the order settled
   bool approximate = false;
-  Duration steady_time;  ///< If messages were free and no rank were slow
-  Duration free_time;    ///< If messages were free
+  Duration steady_time;             ///< If messages were free and no rank were slow
+  Duration free_time;               ///< If messages were free
+  std::vector<Duration> free_ends;  ///< By op: when it would end if messages were free
+  std::map<std::uint32_t, std::uint32_t> rounds;  ///< By pattern, of the coarsened `dp` exchanges
+  std::vector<PassOps> passes;                    ///< Of the first pipeline
   std::map<std::pair<std::uint32_t, std::uint32_t>, CollectiveWaits> waits;  ///< By pattern, group
 };
 

@@ -5,7 +5,6 @@
 
 #include "core/random.hpp"
 #include "workloads/training/layers.hpp"
-#include "workloads/training/passes.hpp"
 #include "workloads/training/step_graph.hpp"
 
 namespace fabricsim {
@@ -50,13 +49,13 @@ class StepLayout {
   StepLayout(const PlannedStep& step, const Coarsening& coarsening, std::uint64_t seed,
              StepPlan& plan)
       : spec_(plan.spec),
+        passes_(plan.passes),
         exchanges_(step.exchanges),
-        fuses_layers_(coarsening.fuses_layers),
+        layers_at_once_(coarsening.layers_at_once),
         graph_(step, coarsening, plan),
         slowdowns_(spec_, seed),
         chunks_(spec_.pp(), std::vector<Chunk>(pipeline_.chunks)),
-        sharded_(spec_.pp()),
-        unsent_(spec_.pp()) {}
+        sharded_(spec_.pp()) {}
 
   void add_all() {
     for (std::uint32_t stage = 0; stage < spec_.pp(); ++stage) gather_weights(stage);
@@ -80,6 +79,14 @@ class StepLayout {
     Frontier all_gradients;
   };
 
+  /// A stage's data-parallel traffic, where each layer has its own.
+  struct LayerTraffic {
+    Frontier sent;         ///< Its last gather or reduction
+    Frontier summed;       ///< Its last sum among the copies
+    Frontier unsent;       ///< The layer whose gradients have yet to leave
+    bool is_last = false;  ///< They are the last microbatch's
+  };
+
   [[nodiscard]] bool overlaps_dp() const { return spec_.overlap[Parallelism::dp]; }
 
   Frontier in_turn(Frontier after, const StepExchanges::Sequence& sequence, std::uint32_t owner) {
@@ -90,7 +97,7 @@ class StepLayout {
   }
 
   void gather_weights(std::uint32_t stage) {
-    Frontier& gathered = sharded_[stage];
+    Frontier gathered;
     for (Chunk& chunk : chunks_[stage]) {
       chunk.first_weights = in_turn(gathered, exchanges_.weights.first, stage);
       gathered = chunk.all_weights = in_turn(chunk.first_weights, exchanges_.weights.others, stage);
@@ -101,7 +108,8 @@ class StepLayout {
   /// In the order of the backward pass: a stage's first chunk, and a chunk's first layer, go last.
   Frontier reduce_gradients(std::uint32_t stage) {
     send_gradients(stage);
-    Frontier reduced = spec_.reduces_each_microbatch() ? sharded_[stage] : Frontier();
+    Frontier reduced = sharded_[stage].sent;
+    append_ops(reduced, sharded_[stage].summed);
     for (std::uint32_t index = pipeline_.chunks; index-- > 0;) {
       const Chunk& chunk = chunks_[stage][index];
       if (!overlaps_dp() && index > 0) {
@@ -129,7 +137,11 @@ class StepLayout {
         if (!pipeline_.has_input(pass)) continue;
         append_ops(ops, std::exchange(outputs[pipeline_.index_of(pass) - 1], {}));
       }
-      for (const ChunkPass& pass : together) ops = run_pass(std::move(ops), stage_group, pass);
+      for (const ChunkPass& pass : together) {
+        const std::uint32_t first = graph_.op_count();
+        ops = run_pass(std::move(ops), stage_group, pass);
+        if (index == 0) passes_.push_back({pass, first, graph_.op_count()});
+      }
       for (const ChunkPass& pass : together) {
         if (!pipeline_.has_output(pass)) continue;
         const bool onward = (pass.kind == PassKind::forward) != pipeline_.is_reversed(pass);
@@ -205,7 +217,7 @@ class StepLayout {
   /// next, after that one's fetch.
   void run_sharded_layer(Running& run) {
     const std::uint32_t stage = run.pass.stage;
-    Frontier& sent = sharded_[stage];
+    Frontier& sent = sharded_[stage].sent;
     if (!exchanges_.layer_weights.empty() && run.pass.kind != PassKind::weights) {
       append_ops(sent, overlaps_dp() ? run.layer_start : run.ops);
       sent = in_turn(std::move(sent), exchanges_.layer_weights, stage);
@@ -215,35 +227,80 @@ class StepLayout {
     send_gradients(stage);
     run_whole_layers(run, 1);
     if (!has_gradients(run.pass)) return;
-    unsent_[stage] = run.ops;
+    sharded_[stage].unsent = run.ops;
+    sharded_[stage].is_last = run.pass.microbatch + 1 == pipeline_.microbatches;
     if (overlaps_dp()) return;
     send_gradients(stage);
     run.ops = sent;
+    append_ops(run.ops, sharded_[stage].summed);
   }
 
   void send_gradients(std::uint32_t stage) {
-    if (unsent_[stage].empty()) return;
-    append_ops(sharded_[stage], std::exchange(unsent_[stage], {}));
-    sharded_[stage] = in_turn(std::move(sharded_[stage]), exchanges_.layer_gradients, stage);
+    auto& [sent, summed, unsent, is_last] = sharded_[stage];
+    if (unsent.empty()) return;
+    append_ops(sent, std::exchange(unsent, {}));
+    sent = in_turn(std::move(sent), exchanges_.layer_gradients, stage);
+    if (!is_last || exchanges_.layer_sums.empty()) return;
+    append_ops(summed, sent);
+    summed = in_turn(std::move(summed), exchanges_.layer_sums, stage);
+  }
+
+  [[nodiscard]] bool hides_experts(const ChunkPass& pass) const {
+    return pass.paired && spec_.overlaps(Parallelism::ep);
+  }
+
+  /// Paired passes hide each other's expert traffic, so their compute is shared as that traffic is.
+  [[nodiscard]] Work layer_work(const ChunkPass& pass) const {
+    if (!hides_experts(pass)) return work_of(times_.layer, pass.kind);
+    const bool splits = spec_.schedule == PipelineSchedule::zero_bubble;
+    const Work both = times_.layer.forward +
+                      work_of(times_.layer, splits ? PassKind::inputs : PassKind::backward);
+    const double forward = spec_.recompute == Recompute::full ? 1.0 / 3 : 0.5;
+    return (pass.kind == PassKind::forward ? forward : 1 - forward) * both;
+  }
+
+  /// They are over no sooner than the host has issued them.
+  void run_whole_layers(Running& run, std::uint32_t layers) {
+    const Frontier issued =
+        times_.host_stretch == 1 || layers == 0
+            ? Frontier()
+            : graph_.compute_beside(
+                  run.ops, stage_groups_[run.stage_group],
+                  {times_.host_stretch * layers * layer_work(run.pass).total(), run.slowdown});
+    run_kernels(run, layers);
+    append_ops(run.ops, issued);
+  }
+
+  /// An exchange, and how many runs of it each layer has there.
+  using Merged = std::vector<std::pair<std::size_t, std::uint32_t>>;
+
+  /// Where layers go as one, so do the runs of an exchange within them.
+  [[nodiscard]] Merged merged(const StepExchanges::Sequence& sequence) const {
+    Merged all;
+    for (const std::size_t exchange : sequence) {
+      const auto same = std::ranges::find(all, exchange, &Merged::value_type::first);
+      ++(layers_at_once_ > 1 && same != all.end() ? *same : all.emplace_back(exchange, 0)).second;
+    }
+    return all;
   }
 
   /// A layer's compute is split evenly among its collectives. One that overlaps runs beside its
   /// share of the kernels that can hide it: `tp` beside the matrix multiplies, `cp` beside
-  /// attention, and `ep` beside all the rest, which stands for another microbatch's.
-  void run_whole_layers(Running& run, std::uint32_t layers) {
+  /// attention, and in a paired pass `ep` beside all the rest.
+  void run_kernels(Running& run, std::uint32_t layers) {
     using enum Parallelism;
     const PassKind kind = run.pass.kind;
+    const bool forward = kind == PassKind::forward;
     const StepExchanges::Sequence& sequence =
-        kind == PassKind::forward ? exchanges_.forward_layer : exchanges_.backward_layer;
-    if (layers == 0 || sequence.empty() || kind == PassKind::weights) {
-      return compute(run, layers * work_of(times_.layer, kind).total());
-    }
-    const std::uint32_t at_once = fuses_layers_ ? layers : 1;
-    const Work work = at_once * work_of(times_.layer, kind);
+        forward ? exchanges_.forward_layer : exchanges_.backward_layer;
+    const Work work = layer_work(run.pass);
+    if (sequence.empty() || kind == PassKind::weights) return compute(run, layers * work.total());
     Duration serial = work.total();
     ByParallelism<Duration> beside;
     for (const auto& [dimension, most] :
-         {std::pair(tp, work.matmuls), {cp, work.attention}, {ep, work.total()}}) {
+         {std::pair(tp, work.matmuls),
+          {cp, work.attention},
+          {ep, hides_experts(run.pass) ? work.total() : Duration()}}) {
       const auto count = std::ranges::count(
           sequence, dimension, [&](std::size_t at) { return exchanges_.all[at].dimension; });
       if (!spec_.overlap[dimension] || count == 0) continue;
@@ -252,34 +309,36 @@ class StepLayout {
       serial -= hides;
     }
     const Duration before = serial / static_cast<double>(sequence.size());
-    for (std::uint32_t done = 0; done < layers; done += at_once) {
-      for (const std::size_t exchange : sequence) {
+    for (std::uint32_t done = 0; done < layers; done += layers_at_once_) {
+      for (const auto& [exchange, per_layer] : forward ? forward_layer_ : backward_layer_) {
+        const std::uint32_t runs = per_layer * std::min(layers_at_once_, layers - done);
         const Duration hides = beside[exchanges_.all[exchange].dimension];
-        const Frontier hiding = hides == Duration()
-                                    ? Frontier()
-                                    : graph_.compute_beside(run.ops, stage_groups_[run.stage_group],
-                                                            {before + hides, run.slowdown});
+        const Frontier hiding =
+            hides == Duration() ? Frontier()
+                                : graph_.compute_beside(run.ops, stage_groups_[run.stage_group],
+                                                        {runs * (before + hides), run.slowdown});
         run.ops = graph_.exchange(std::move(run.ops), exchange, run.stage_group,
-                                  {before, run.slowdown}, at_once);
+                                  {runs * before, run.slowdown}, runs);
         append_ops(run.ops, hiding);
       }
     }
   }
 
   const TrainingSpec& spec_;
+  std::vector<PassOps>& passes_;
   const StepExchanges& exchanges_;
-  bool fuses_layers_;
+  std::uint32_t layers_at_once_;
+  Merged forward_layer_ = merged(exchanges_.forward_layer);
+  Merged backward_layer_ = merged(exchanges_.backward_layer);
   StepGraph graph_;
   RankGrid grid_{spec_};
   RankGroups stage_groups_ = grid_.stage_groups();
-  PipelineShape pipeline_ = pipeline_of(spec_);
+  PipelineShape pipeline_ = spec_.pipeline();
   StepTimes times_ = time_kernels(spec_);
   std::vector<std::uint32_t> layers_ = layers_by_position(spec_);
   Slowdowns slowdowns_;
   std::vector<std::vector<Chunk>> chunks_;  ///< By stage
-  /// By stage: its last data-parallel exchange, and the layer whose gradients have yet to leave.
-  std::vector<Frontier> sharded_;
-  std::vector<Frontier> unsent_;
+  std::vector<LayerTraffic> sharded_;       ///< By stage
 };
 
 }  // namespace

@@ -5,6 +5,14 @@
 #include "sim/analysis/schedule_walk.hpp"
 
 namespace fabricsim {
+namespace {
+
+std::uint32_t rounds_of(const CollectivePlan& plan, Batching batching) {
+  const Stage longest = std::ranges::max(plan.pattern.schedule->stages(), {}, &Stage::steps);
+  return batching.rounds_of(longest);
+}
+
+}  // namespace
 
 StepGraph::StepGraph(const PlannedStep& step, const Coarsening& coarsening, StepPlan& plan)
     : step_(step),
@@ -69,6 +77,8 @@ const StepGraph::RunsByOwner& StepGraph::runs_of(std::size_t exchange, std::uint
   for (std::size_t part = 0; part < groups.size(); ++part) {
     const CollectiveWaits waits = waits_of(*plans[part], groups[part], batching);
     const GroupRun run{step_.builder.pattern(*plans[part], batching), groups[part], waits.start_up};
+    if (by_stage && batching.steps > 1)
+      plan_.rounds[run.pattern] = rounds_of(*plans[part], batching);
     plan_.waits[{run.pattern, run.group}] = waits;
     const JobRank first = step_.exchanges.all[exchange].groups[part].front();
     by_owner[by_stage ? grid_.place(first, Parallelism::pp) : grid_.stage_group_of(first)]
@@ -98,16 +108,15 @@ CollectiveWaits StepGraph::waits_of(const CollectivePlan& plan, std::uint32_t gr
 }
 
 std::uint32_t StepGraph::add(Op op, StageWork work) {
-  FreeEnd end;
+  Duration steady;
+  Duration slowed;
   for (const std::uint32_t earlier : op.after) {
-    end.steady = std::max(end.steady, free_ends_[earlier].steady);
-    end.slowed = std::max(end.slowed, free_ends_[earlier].slowed);
+    steady = std::max(steady, steady_ends_[earlier]);
+    slowed = std::max(slowed, plan_.free_ends[earlier]);
   }
-  end.steady += work.steady;
-  end.slowed += work.steady * work.slowdown;
-  free_ends_.push_back(end);
-  plan_.steady_time = std::max(plan_.steady_time, end.steady);
-  plan_.free_time = std::max(plan_.free_time, end.slowed);
+  plan_.steady_time = std::max(plan_.steady_time, steady_ends_.emplace_back(steady + work.steady));
+  plan_.free_time =
+      std::max(plan_.free_time, plan_.free_ends.emplace_back(slowed + work.steady * work.slowdown));
 
   op.compute += work.steady * work.slowdown;
   return step_.builder.add(std::move(op));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "workloads/schedules.hpp"
-#include "workloads/training/exchanges.hpp"
+#include "workloads/training/coarsening.hpp"
 
 namespace fabricsim {
 
@@ -40,6 +40,10 @@ class StepGraph {
   [[nodiscard]] Frontier exchange(Frontier after, std::size_t exchange, std::uint32_t owner,
                                   StageWork work = {}, std::uint32_t runs = 1);
 
+  [[nodiscard]] std::uint32_t op_count() const {
+    return static_cast<std::uint32_t>(steady_ends_.size());
+  }
+
   /// At most one op, which ends with the last of them.
   [[nodiscard]] Frontier joined(Frontier ops);
 
@@ -50,11 +54,6 @@ class StepGraph {
     Duration start_up;
   };
   using RunsByOwner = std::vector<std::vector<GroupRun>>;
-  /// When an op would end if messages were free.
-  struct FreeEnd {
-    Duration steady;
-    Duration slowed;
-  };
 
   const RunsByOwner& runs_of(std::size_t exchange, std::uint32_t runs);
   CollectiveWaits waits_of(const CollectivePlan& plan, std::uint32_t group, Batching batching);
@@ -69,7 +68,7 @@ class StepGraph {
   bool streams_passes_;
   std::vector<std::optional<std::uint32_t>> last_in_pass_;  ///< By group
   std::map<std::pair<std::size_t, std::uint32_t>, RunsByOwner> runs_;
-  std::vector<FreeEnd> free_ends_;  ///< By op
+  std::vector<Duration> steady_ends_;  ///< Like StepPlan::free_ends, if no rank were slow
 };
 
 /// Adds all the ops of one training step to the builder, by way of a StepGraph.

@@ -1,7 +1,7 @@
-// A training step: where its time goes, and who sends to whom.
+// A training step: where its time goes, when each stage works, and who sends to whom.
 /* exported trainingView */
 /* global figureOfRun, PALETTE, GREY, html, svg, svgText, tip, plainTable, linearAxis, loadColour,
-   loadLegend, formatTime, formatBytes, formatCount, formatPercent */
+   loadLegend, formatTime, formatBytes, formatCount, formatPercent, range */
 
 const MOST_STEP_BARS = 48;
 const DIMENSION_NAMES = {tp: "tensor", cp: "context", ep: "expert", pp: "pipeline", dp: "data"};
@@ -83,6 +83,52 @@ function drawTraffic(figure, matrix, run) {
       formatBytes(least), formatBytes(most)));
 }
 
+const ACTIVITIES = [["F", "forward", PALETTE[0]], ["B", "backward", PALETTE[2]],
+  ["W", "weights' gradients", PALETTE[4]], ["D", "dp traffic alone", PALETTE[1]],
+  ["O", "optimizer", GREY]];
+
+function gpuNote({mfu, memory, memory_bytes: peak}) {
+  const parts = Object.entries(memory).map(([part, bytes]) => `${part} ${formatBytes(bytes)}`);
+  return (mfu ? `MFU ${formatPercent(mfu)}. ` : "") +
+    `The fullest GPU peaks at ${formatBytes(peak)}: ${parts.join(", ")}.`;
+}
+
+/** A small letter is an odd microbatch's, and is drawn paler. */
+function drawTimeline(figure, stages, run) {
+  const [left, top, width] = [70, 26, 960];
+  const row = Math.min(40, 320 / stages.length);
+  const bottom = top + row * stages.length;
+  const passes = ({activity}, y) => [...activity.matchAll(/([a-z])\1*/gi)].map((same) => {
+    const [letter, cell] = [same[1], width / activity.length];
+    const [capital, name, fill] =
+      ACTIVITIES.find(([known]) => known === letter.toUpperCase()) || [];
+    const time = (cells) => formatTime(run.time_s * cells / activity.length);
+    return name && svg("rect", {x: left + same.index * cell, y, width: same[0].length * cell,
+      height: row - 3, fill, opacity: letter === capital ? 1 : 0.65},
+    tip(`${name}, about ${time(same.index)} to ${time(same.index + same[0].length)}`));
+  });
+  const rows = stages.map((stage, at) => {
+    const [y, middle] = [top + at * row, top + (at + 0.5) * row - 1.5];
+    return [svg("rect", {x: left, y, width, height: row - 3, fill: "#f5f7fa"}), passes(stage, y),
+      svgText(left - 8, middle, `stage ${stage.stage}`, {"text-anchor": "end"}),
+      svgText(left + width + 84, middle, formatBytes(stage.memory_bytes), {"text-anchor": "end"})];
+  });
+  const shown = ACTIVITIES.filter(([letter]) =>
+    stages.some(({activity}) => activity.toUpperCase().includes(letter)));
+  const legend = shown.map(([, name, fill], at) => [
+    svg("rect", {x: left + 170 * at, y: bottom + 32, width: 12, height: 12, fill}),
+    svgText(left + 170 * at + 18, bottom + 38, name, {"text-anchor": "start"})]);
+  const all = run.training.layout.pp;
+  figure.describe("The pipeline's timeline", `${gpuNote(run.training)} A pass includes its ` +
+    "layers' collectives, shades alternate by microbatch, and gaps are idle. " +
+    `Passes under ${formatTime(run.time_s / stages[0].activity.length)} may not show. ` +
+    (stages.length < all ? `${stages.length} of the ${formatCount(all)} stages.` : ""), [run]);
+  figure.draw(left + width + 90, bottom + 52, rows, legend,
+    svgText(left + width + 84, 12, "peak memory", {"text-anchor": "end"}),
+    range(5).map((tick) =>
+      svgText(left + width * tick / 4, bottom + 10, formatTime(run.time_s * tick / 4))));
+}
+
 function trainingView(study) {
   const dimensions = html("div", {id: "dimensions"});
   const breakdown = figureOfRun("breakdown", study, (run) => run.training, (figure, step) => {
@@ -94,5 +140,7 @@ function trainingView(study) {
     const matrix = training && study.matrices[training.traffic_matrix];
     return matrix && matrix.bytes.flat().some((bytes) => bytes > 0) && matrix;
   };
-  return [breakdown, figureOfRun("traffic", study, usedMatrix, drawTraffic)];
+  return [breakdown, figureOfRun("traffic", study, usedMatrix, drawTraffic),
+    figureOfRun("pipeline", study, ({training}) => training && training.timeline, drawTimeline,
+      {wide: true})];
 }

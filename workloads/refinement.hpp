@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "sim/simulate.hpp"
+#include "workloads/job.hpp"
+
+namespace fabricsim {
+
+/// Replaces a coarsened job, and its outcome, by finer ones until both the change between the
+/// last two, and the error that the job expects, are within the tolerance. That is an estimate, not
+/// a proof.
+void refine(Job& job, Outcome& outcome, double tolerance,
+            const std::function<Outcome(const Job&)>& run);
+
+}  // namespace fabricsim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "workloads/training/exchanges.hpp"
+
+namespace fabricsim {
+
+/// How coarsely a step is simulated. The bytes on each link stay the same.
+struct Coarsening {
+  /// A pass runs each kind of a layer's collectives once for so many layers together.
+  std::uint32_t layers_at_once = 1;
+  /// By exchange: how many of a stage's identical steps go as one.
+  std::vector<std::uint32_t> steps_at_once;
+
+  [[nodiscard]] bool is_exact() const;
+  /// Everything that is coarse becomes that many times finer, or exact.
+  [[nodiscard]] Coarsening finer(std::uint32_t times) const;
+};
+
+/// Roughly the messages that a step may take to simulate before it is coarsened: a few seconds'
+/// worth.
+inline constexpr double most_exact_work = 3e6;
+
+/// Exact, unless that would take more than `most_work`, and more than a coarse run and a finer one.
+[[nodiscard]] Coarsening first_coarsening(const TrainingSpec& spec, const PlannedStep& planned,
+                                          double most_work);
+
+/// Roughly the ops that the step would have.
+[[nodiscard]] double count_ops(const TrainingSpec& spec, const StepExchanges& step,
+                               std::uint32_t layers_at_once);
+
+}  // namespace fabricsim
