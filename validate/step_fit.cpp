@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/format.hpp"
 #include "study/run/run_point.hpp"
+#include "workloads/training/caveats.hpp"
 
 namespace fabricsim {
 
@@ -28,16 +29,18 @@ StepFit fit_step(Scenario scenario, Duration measured) {
   const RunTiming plain = timing_at(1);
   StepFit fit{.measured = measured, .unfitted = plain.time};
 
-  // A step takes at least its compute, and no kernel runs at four times its planned rate.
+  // A step takes at least its compute, and no multiply runs above the GPU's peak.
   const bool slower = measured > plain.time;
-  const double far = slower ? 1.01 * measured / plain.training.value().compute : 0.25;
+  const double far = slower ? 1.01 * measured / plain.training.value().compute
+                            : spec->gpu.value().matmul_efficiency;
   const auto miss = [&](double slowdown) { return timing_at(slowdown).time / measured - 1; };
   const double far_miss = miss(far);
   if (!slower && far_miss > 0) {
-    throw InputError(fmt::format("--step: {} is less than the scenario allows, even with kernels "
-                                 "four times as fast; it predicts {}",
-                                 to_text(measured), to_text(plain.time)),
-                     "check the batch, the layout and the links");
+    throw InputError(
+        fmt::format(
+            "--step: {} is less than the scenario allows, even at the GPU's peak; it predicts {}",
+            to_text(measured), to_text(plain.time)),
+        "check the batch, the layout, the precision, host_time and the links");
   }
   const double plain_miss = plain.time / measured - 1;
   std::uintmax_t most_runs = 10;
@@ -47,13 +50,7 @@ StepFit fit_step(Scenario scenario, Duration measured) {
                                   : boost::math::tools::toms748_solve(miss, far, 1.0, far_miss,
                                                                       plain_miss, close, most_runs);
   fit.gpu_efficiency = 2 / (low + high);
-  if (fit.gpu_efficiency < 0.5 || fit.gpu_efficiency > 1.25) {
-    fit.warnings.push_back(
-        {"implausible-fit",
-         fmt::format("gpu_efficiency is {:.2f}, so the scenario may not describe the job, or its "
-                     "network was slower than stated; all of that is now put down to compute",
-                     fit.gpu_efficiency)});
-  }
+  fit.warnings = efficiency_warnings(fit.gpu_efficiency);
   return fit;
 }
 

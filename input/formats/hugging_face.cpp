@@ -25,6 +25,8 @@ Section hugging_face_shape(const Section& file) {
     return config[key] ? config[key].count(0, most) : usual;
   };
   std::string text = "gated_mlp: true\n";
+  if (const Section tied = config["tie_word_embeddings"]; tied && tied.boolean())
+    text += "tied_embeddings: true\n";
   const auto add = [&](std::string_view key, std::uint64_t value) {
     if (value > 0) text += fmt::format("{}: {}\n", key, value);
   };

@@ -81,6 +81,8 @@ const Keys<ModelShape>& dense_keys() {
       {"gated_mlp", &ModelShape::gated_mlp, takes::flag(),
        "Three matrices, as in SwiGLU, and not two"},
       {"vocabulary", &ModelShape::vocabulary, takes::count(1, most_width), "Distinct tokens"},
+      {"tied_embeddings", &ModelShape::tied_embeddings, takes::flag(),
+       "The logits use the input's embedding"},
       {"parameters", takes::number(parse_parameters, {"405B"}).form, "All of them"},
       {"sequence", &ModelShape::sequence, takes::count(1, most_sequence_tokens),
        "Tokens in a sequence"},
@@ -181,7 +183,8 @@ void count_dense(const ShapeKeys& keys, ModelShape& shape) {
     shape.parameters = parameters_at(keys, "parameters", shape);
     if (!keys["ffn_hidden"]) {
       shape.ffn_hidden = 0;
-      const double uncounted = keys["vocabulary"] ? 0 : 2 * shape.embedding_parameters();
+      const double uncounted =
+          keys["vocabulary"] ? 0 : shape.embeddings() * shape.embedding_parameters();
       shape.ffn_hidden = width_for(shape.parameters - count_parameters(shape, false) + uncounted,
                                    shape.layers, shape);
     }

@@ -46,6 +46,13 @@ TEST_CASE("calibrate --step fits the GPU to a step, and keeps the scenario's pro
   CHECK_THAT(run_fabricsim({"calibrate", file, "--out", profile, "--step", "1s"}).err,
              mentions("without gpu_flops"));
   CHECK(run_with(profile) == fitted);
+
+  // An H100's multiplies are planned at 0.71 of its peak, so none can be twice as fast.
+  const std::string half =
+      std::to_string(run_with("dgx-h100")["training"]["compute_s"].get<double>() / 2);
+  CHECK(with({"calibrate", "--out", profile, "--step", half + "s"}, "dgx-h100").status == 2);
+  REQUIRE(with({"calibrate", "--out", profile, "--step", "1s"}, "dgx-h100").status == 0);
+  CHECK_THAT(run_with(profile).dump(), mentions("implausible-fit"));
 }
 
 TEST_CASE("run reports a training step, and the same from its stored result") {
@@ -84,9 +91,9 @@ TEST_CASE("the trace of a step has each stage's passes, its memory and the MFU")
   }
   // Each stage's compute, and 4 microbatches x 2 layers x 4 all-reduces of 14 steps in its node.
   const double least_us =
-      1e6 * (step["compute_s"].get<double>() + 32 * 14 * 2.0 * 2048 * 4096 / 8 / 450e9);
+      1e6 * (step["compute_s"].get<double>() + 32 * 14 * (1e-6 + 2.0 * 2048 * 4096 / 8 / 450e9));
   REQUIRE(busy_us.size() == 2);
-  for (const auto& [thread, busy] : busy_us) CHECK(busy == near(1.02 * least_us, 0.02));
+  for (const auto& [thread, busy] : busy_us) CHECK(busy == near(least_us, 0.02));
 }
 
 TEST_CASE("scale prints a curve for each point of a sweep") {

@@ -6,6 +6,7 @@
 #include "tests/study/training_support.hpp"
 #include "tests/support/program.hpp"
 #include "workloads/training/layers.hpp"
+#include "workloads/training/memory.hpp"
 
 namespace fabricsim {
 namespace {
@@ -204,6 +205,39 @@ TEST_CASE("a layout that does not fit is refused with a change that would") {
   CHECK(step({tight[0], tight[1], tight[2], "check_memory=false"}).memory.value().total() > 24_GiB);
 }
 
+TEST_CASE("the change keeps the job's GPUs if it can, names each key once, and does fit") {
+  const Settings job = GENERATE(
+      Settings{"model=llama3-70b", "dp=64", "global_batch=64"},
+      Settings{"model=llama3-70b", "tp=4", "pp=8", "dp=2", "global_batch=64", "schedule=gpipe"},
+      Settings{"model=llama3-8b", "dp=16", "sequence=131072", "sharding=none"});
+  Settings changed = job;
+  changed.insert(changed.begin(), {"node.gpu=h100", "sequence=8192"});
+  const TrainingSpec spec = std::get<TrainingSpec>(scenario_of(changed, by_kernels).workload.kind);
+  REQUIRE_FALSE(fits_in_memory(spec));
+  const std::string remedy = memory_shortfall(spec).remedy;
+  CAPTURE(remedy);
+  const Section advised =
+      parse_section("{" + remedy.substr(remedy.find("with ") + 5) + "}", "advice");
+  for (const char* key :
+       {"schedule", "sharding", "microbatch", "recompute", "tp", "cp", "pp", "dp"}) {
+    if (advised[key]) changed.push_back(key + ("=" + advised[key].text()));
+  }
+  const TrainingSpec fitted =
+      std::get<TrainingSpec>(scenario_of(changed, by_kernels).workload.kind);
+  CHECK(fits_in_memory(fitted));
+  CHECK(fitted.gpus() == spec.gpus());
+}
+
+TEST_CASE("figures that contradict each other, or flatter the memory, are warned of") {
+  const auto codes = [](const Settings& settings) {
+    return joined(run_point(scenario_of(settings, by_kernels)).warnings, " ", &Warning::code);
+  };
+  CHECK(codes({}) == "unfitted-compute");
+  CHECK_THAT(codes({"workload.training.model.parameters=70B"}), mentions("unlike-parameters"));
+  CHECK(codes({"gpu_flops=5TFLOP/s", "host_time=1ms"}) == "above-peak ignored-setting");
+  CHECK_THAT(codes({"dp=8", "node.gpu.memory=16GiB"}), mentions("whole-gradients"));
+}
+
 TEST_CASE("with gpu_flops a layout that does not fit is timed, and cannot win") {
   std::vector<Result> results;
   for (const std::string sharding : {"none", "zero3"}) {
@@ -242,6 +276,11 @@ TEST_CASE("a Hugging Face config gives the shape") {
 	"rope_scaling": null, "vocab_size": 151936})"));
   CHECK(read.parameters == near(235e9, 0.005));
   CHECK(read.kv_hidden == 512);
+  const ModelShape tied = model_of(scratch.write("small.json", R"({"model_type": "qwen3",
+	"hidden_size": 1024, "num_hidden_layers": 28, "head_dim": 128, "num_attention_heads": 16,
+	"num_key_value_heads": 8, "intermediate_size": 3072, "vocab_size": 151936,
+	"tie_word_embeddings": true})"));
+  CHECK(tied.parameters == near(0.6e9, 0.01));  // Qwen3-0.6B
   CHECK_THROWS_WITH(model_of(scratch.write("mamba.json", R"({"model_type": "mamba"})")),
                     mentions("model_type") && mentions("llama"));
 }

@@ -132,10 +132,13 @@ void check_replicas(const TrainingSpec& spec, std::uint32_t room) {
   if (spec.global_batch % unit != 0) {
     const std::string rounds =
         spec.interleave > 1 ? fmt::format(" x pp {}, as interleaving needs", spec.pp()) : "";
-    throw KeyError("training.global_batch",
-                   fmt::format("{} sequences do not split evenly over dp {} x microbatch {}{}",
-                               grouped(spec.global_batch), spec.dp(), spec.microbatch, rounds),
-                   fmt::format("use a multiple of {}", unit));
+    throw KeyError(
+        "training.global_batch",
+        fmt::format(
+            "{} sequences do not split evenly over dp {} x microbatch {}{}{}",
+            grouped(spec.global_batch), spec.dp(), spec.microbatch, rounds,
+            spec.fills_fabric && spec.dp() > 1 ? "; ep and dp_shard allow no smaller dp" : ""),
+        fmt::format("use a multiple of {}", unit));
   }
   if (!fills_dualpipe(spec)) {
     throw KeyError("training.global_batch", "dualpipe needs two microbatches for each stage",

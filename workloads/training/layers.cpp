@@ -86,9 +86,10 @@ class KernelTimer {
 
   [[nodiscard]] Duration optimizer() const {
     LocalParameters held = layer_parameters(spec_);
-    held = {
-        (model_.layers * held.dense + 2 * model_.embedding_parameters() / spec_.tp()) / spec_.pp(),
-        model_.layers * held.experts / spec_.pp()};
+    held = {(model_.layers * held.dense +
+             model_.embeddings() * model_.embedding_parameters() / spec_.tp()) /
+                spec_.pp(),
+            model_.layers * held.experts / spec_.pp()};
     const double updated = kept_parameters(spec_, held, Sharding::zero1);
     return streaming(adam_bytes * updated * spec_.model_copies(), 1);
   }
@@ -264,7 +265,8 @@ std::optional<double> model_flops_utilization(const TrainingSpec& spec, Duration
   if (!spec.gpu) return std::nullopt;
   const ModelShape& model = spec.model;
   // Looking a token up takes no FLOPs.
-  const double multiplied = count_parameters(model, true) - model.embedding_parameters();
+  const double multiplied =
+      count_parameters(model, true) - (model.embeddings() - 1) * model.embedding_parameters();
   const double flops = 3 * spec.tokens() * (2 * multiplied + model.layers * spec.attention_flops());
   return flops / (spec.gpu->flops * spec.gpus() * step.seconds());
 }

@@ -1,12 +1,8 @@
 #include "workloads/training/memory.hpp"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
-#include <fmt/core.h>
-
-#include "core/format.hpp"
 #include "core/lists.hpp"
 #include "workloads/training/layers.hpp"
 
@@ -66,7 +62,9 @@ GpuMemory stage_memory(const TrainingSpec& spec, const PipelineShape& pipeline,
   for (std::uint32_t chunk = 0; chunk < pipeline.chunks; ++chunk) {
     const std::size_t position = pipeline.position_of({stage, chunk});
     has_head = has_head || position == last;
-    const double ends = (position == 0 ? 1 : 0) + (position == last ? 1 : 0);
+    const double ends = last == 0                           ? spec.model.embeddings()
+                        : position == 0 || position == last ? 1
+                                                            : 0;
     held.dense +=
         layers[position] * layer.dense + ends * spec.model.embedding_parameters() / spec.tp();
     held.experts += layers[position] * layer.experts;
@@ -92,76 +90,6 @@ GpuMemory stage_memory(const TrainingSpec& spec, const PipelineShape& pipeline,
   return memory;
 }
 
-/// Makes a change that saves memory, and names it; or names nothing if it does not apply.
-using Saving = std::string (*)(TrainingSpec&);
-
-/// From the one that usually costs least time.
-const std::array<Saving, 8> savings = {
-    [](TrainingSpec& spec) -> std::string {
-      if (spec.sharding != Sharding::none) return "";
-      spec.sharding = Sharding::zero1;
-      return "sharding: zero1";
-    },
-    [](TrainingSpec& spec) -> std::string {
-      if (spec.recompute != Recompute::none) return "";
-      spec.recompute = Recompute::selective;
-      return "recompute: selective";
-    },
-    [](TrainingSpec& spec) -> std::string {
-      if (spec.dp_shard.value_or(spec.dp()) == spec.dp()) return "";
-      return fmt::format("dp_shard: {}", spec.dp_shard.emplace(spec.dp()));
-    },
-    [](TrainingSpec& spec) -> std::string {
-      if (spec.microbatch % 2 != 0) return "";
-      return fmt::format("microbatch: {}", spec.microbatch /= 2);
-    },
-    [](TrainingSpec& spec) -> std::string {
-      return std::exchange(spec.recompute, Recompute::full) == Recompute::full ? ""
-                                                                               : "recompute: full";
-    },
-    [](TrainingSpec& spec) -> std::string {
-      if (spec.shards() == 1 || spec.sharding == Sharding::zero3) return "";
-      spec.sharding = Sharding::zero3;
-      return "sharding: zero3";
-    },
-    [](TrainingSpec& spec) -> std::string {
-      constexpr std::uint32_t usual_node = 8;
-      const std::uint32_t tp = 2 * spec.tp();
-      if (tp > usual_node || spec.model.heads.value_or(tp) % tp != 0) return "";
-      if (spec.fold_experts.value_or(false) && spec.ep() % tp != 0) return "";
-      return fmt::format("tp: {}", spec.degrees[Parallelism::tp] = tp);
-    },
-    [](TrainingSpec& spec) -> std::string {
-      const std::uint32_t pp = 2 * spec.pp();
-      const bool in_rounds = spec.interleave > 1 || spec.schedule == PipelineSchedule::dualpipe;
-      if (pp * spec.interleave > spec.model.layers ||
-          (in_rounds && spec.microbatches() % (2 * pp) != 0))
-        return "";
-      return fmt::format("pp: {}", spec.degrees[Parallelism::pp] = pp);
-    },
-};
-
-/// One kind of change if that is enough, and otherwise each kind on top of those before.
-std::string least_change(const TrainingSpec& spec) {
-  for (const bool combined : {false, true}) {
-    TrainingSpec changed = spec;
-    std::vector<std::string> changes;
-    for (const Saving save : savings) {
-      if (!combined) std::tie(changed, changes) = std::pair(spec, std::vector<std::string>());
-      const std::size_t earlier = changes.size();
-      for (std::string change; !(change = save(changed)).empty();) {
-        changes.resize(earlier);
-        changes.push_back(change);
-        if (!fits_in_memory(changed)) continue;
-        const bool larger = changed.gpus() > spec.gpus();
-        return "it would fit with " + joined(changes, ", ") +
-               (larger ? fmt::format(", on {} GPUs", grouped(changed.gpus())) : "");
-      }
-    }
-  }
-  return "no change of sharding, microbatch, recompute, tp up to 8 or pp would make it fit";
-}
-
 }  // namespace
 
 std::vector<GpuMemory> memory_by_stage(const TrainingSpec& spec) {
@@ -180,16 +108,6 @@ GpuMemory peak_memory(const TrainingSpec& spec) {
 
 bool fits_in_memory(const TrainingSpec& spec) {
   return !spec.gpu || !spec.check_memory || peak_memory(spec).total() <= spec.gpu->memory;
-}
-
-MemoryShortfall memory_shortfall(const TrainingSpec& spec) {
-  const GpuMemory peak = peak_memory(spec);
-  return {fmt::format("the fullest GPU needs {} and has {}: {} of weights, {} of gradients, {} of "
-                      "optimizer state, {} of activations and {} of buffers",
-                      to_text(peak.total()), to_text(spec.gpu.value().memory),
-                      to_text(peak.weights), to_text(peak.gradients), to_text(peak.optimizer),
-                      to_text(peak.activations), to_text(peak.buffers)),
-          least_change(spec)};
 }
 
 }  // namespace fabricsim

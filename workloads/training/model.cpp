@@ -41,7 +41,7 @@ double count_parameters(const ModelShape& model, bool active) {
     const double copies = !matrix.routed ? 1 : active ? moe.top_k : moe.experts;
     layer += matrix.inputs * matrix.outputs * matrix.in_layers * copies;
   }
-  return model.layers * layer + 2 * model.embedding_parameters();
+  return model.layers * layer + model.embeddings() * model.embedding_parameters();
 }
 
 }  // namespace fabricsim

@@ -33,6 +33,7 @@ struct ModelShape {
   std::uint32_t ffn_hidden = 1;  ///< Of a layer without experts
   bool gated_mlp = false;
   std::uint32_t vocabulary = 50'304;  ///< GPT-2's, padded
+  bool tied_embeddings = false;       ///< The logits use the input's embedding
   double parameters = 0;
   double active_parameters = 0;  ///< Those that one token meets
   std::optional<std::uint32_t> sequence;
@@ -48,6 +49,7 @@ struct ModelShape {
     return kv_rank > 0 ? 2.0 * kv_hidden - query_hidden : query_hidden;
   }
   [[nodiscard]] double mlp_matrices() const { return gated_mlp ? 3 : 2; }
+  [[nodiscard]] double embeddings() const { return tied_embeddings ? 1 : 2; }
   [[nodiscard]] double embedding_parameters() const { return 1.0 * hidden * vocabulary; }
 };
 
@@ -67,7 +69,7 @@ struct WeightMatrix {
 /// Those of the mean layer: dense layers' and experts', each for its share of the layers.
 [[nodiscard]] std::vector<WeightMatrix> layer_matrices(const ModelShape& model);
 
-/// From the shapes, with an embedding at each end. If `active`, only those that one token meets.
+/// From the shapes, with the embeddings. If `active`, only those that one token meets.
 [[nodiscard]] double count_parameters(const ModelShape& model, bool active);
 
 }  // namespace fabricsim

@@ -11,8 +11,7 @@
 #include "core/memory.hpp"
 #include "sim/messages/message_router.hpp"
 #include "workloads/idle_gpus.hpp"
-#include "workloads/training/layers.hpp"
-#include "workloads/training/memory.hpp"
+#include "workloads/training/caveats.hpp"
 #include "workloads/training/step_graph.hpp"
 
 namespace fabricsim {
@@ -50,37 +49,11 @@ Warning left_over_warning(const TrainingSpec& spec, const std::vector<GpuId>& of
       {offered.begin() + used, offered.end()}, offered.size(),
       fmt::format(
           "will stay idle: with tp {} x cp {} x pp {}, dp {} is the most that fits and divides the "
-          "batch; change the layout or global_batch, or give dp if that is meant",
-          spec.tp(), spec.cp(), spec.pp(), spec.dp()));
-}
-
-Warnings compute_warnings(const TrainingSpec& spec) {
-  if (spec.gpu_flops) {
-    if (fits_in_memory(spec)) return {};
-    const auto [problem, remedy] = memory_shortfall(spec);
-    return {{std::string(out_of_memory), problem + "; " + remedy}};
-  }
-  Warnings warnings;
-  if (!spec.gpu_efficiency) {
-    warnings.push_back({"unfitted-compute",
-                        "compute is timed from the GPU's kernels, and published steps take from "
-                        "10% less to 80% longer; calibrate --step fits yours"});
-  }
-  if (time_kernels(spec).host_stretch > 1) {
-    warnings.push_back(
-        {"host-bound",
-         "the host takes longer to issue a layer than the GPU to run it, so compute rests on "
-         "training.host_time; set it to 0 for CUDA graphs, or raise microbatch"});
-  }
-  constexpr std::uint32_t most_shards_checked = 128;
-  if (spec.sharding == Sharding::zero3 && spec.shards() > most_shards_checked &&
-      spec.host_time_per_shard == Duration()) {
-    warnings.push_back(
-        {"many-shards",
-         "ZeRO-3 matches published runs on up to 128 shards; on more, DeepSpeed's took up to four "
-         "times as long, which training.host_time_per_shard: 130us reproduces"});
-  }
-  return warnings;
+          "batch; change the layout or global_batch, or give dp if that is meant{}",
+          spec.tp(), spec.cp(), spec.pp(), spec.dp(),
+          spec.ep_over_dp() == 1
+              ? ""
+              : "; dp must also be a multiple of ep, or with fold_experts: true of ep / tp"));
 }
 
 using ChooseCoarsening = std::function<Coarsening(const TrainingSpec&, const PlannedStep&)>;
@@ -124,7 +97,7 @@ Job plan_step(const TrainingSpec& spec, const PlacementSpec& placement, const Cl
                             "ep does not divide dp, so each tp rank holds whole experts of its "
                             "own; give fold_experts: true if that is meant"});
   }
-  add_warnings(job.warnings, compute_warnings(training));
+  add_warnings(job.warnings, caveats_of(training));
   // A ring's fast links run ahead of its slow ones by up to a round, and by half of one on average.
   for (const auto& [pattern, rounds] : plan.rounds) job.coarse_errors[pattern] = 0.5 / rounds;
   if (plan.approximate) {
