@@ -44,6 +44,7 @@ struct Job {
   /// Set if the workload is coarsened: plans it that many times finer. The fabric must still exist.
   std::function<Job(std::uint32_t times)> finer;
   std::map<std::uint32_t, double> coarse_errors;  ///< By pattern, as a share of its ops' time
+  bool knows_its_errors = true;  ///< Those are all; otherwise only a finer run can tell
 };
 
 /// One job per candidate algorithm: several under `best`, where the fastest is the answer.

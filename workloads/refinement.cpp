@@ -29,7 +29,7 @@ void refine(Job& job, Outcome& outcome, double tolerance,
   std::optional<double> seen_error;
   while (job.finer) {
     const double error = std::max(expected_error(job, outcome), seen_error.value_or(0));
-    if (seen_error && error <= allowed) return;
+    if ((seen_error || job.knows_its_errors) && error <= allowed) return;
     // The error is about in proportion to the coarseness, so a change tells what is left of it.
     const auto times =
         static_cast<std::uint32_t>(std::clamp(std::ceil(1.2 * error / allowed), 2.0, 16.0));

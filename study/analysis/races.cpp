@@ -97,7 +97,8 @@ std::vector<Race> algorithm_races(const Grid& grid, const FactorFilter& given) {
 }  // namespace
 
 Standing standing_of(const Result& result) {
-  if (result.invalid || std::ranges::count(result.warnings, out_of_memory, &Warning::code) > 0)
+  if (result.invalid ||
+      std::ranges::count(result.warnings, out_of_memory_warning, &Warning::code) > 0)
     return Standing::ruled_out;
   return result.is_final() ? standing_of_status(result.status) : Standing::unknown;
 }

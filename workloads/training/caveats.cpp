@@ -17,7 +17,7 @@ Warnings caveats_at_one_rate(const TrainingSpec& spec, double flops) {
   Warnings warnings;
   if (!fits_in_memory(spec)) {
     const auto [problem, remedy] = memory_shortfall(spec);
-    warnings.push_back({std::string(out_of_memory), problem + "; " + remedy});
+    warnings.push_back({std::string(out_of_memory_warning), problem + "; " + remedy});
   }
   if (spec.gpu && flops > std::max(spec.gpu->flops, spec.gpu->fp8_flops)) {
     warnings.push_back({"above-peak", "gpu_flops is above the peak of the node's GPU"});

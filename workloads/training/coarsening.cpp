@@ -93,6 +93,13 @@ bool Coarsening::is_exact() const {
          std::ranges::all_of(steps_at_once, [](std::uint32_t steps) { return steps == 1; });
 }
 
+bool Coarsening::is_only_of_dp(const StepExchanges& step) const {
+  for (std::size_t index = 0; index < step.all.size(); ++index) {
+    if (step.all[index].is_per_layer() && steps_at_once[index] > 1) return false;
+  }
+  return layers_at_once == 1;
+}
+
 Coarsening Coarsening::finer(std::uint32_t times) const {
   return {divided_up(layers_at_once, times),
           mapped(steps_at_once, [&](std::uint32_t steps) { return divided_up(steps, times); })};
@@ -105,12 +112,9 @@ Coarsening first_coarsening(const TrainingSpec& spec, const PlannedStep& planned
   if (std::isinf(most_work)) return exact;
   std::vector<MessageCount> counts;
   std::vector<double> runs;
-  Coarsening unfused;
   for (std::size_t index = 0; index < step.all.size(); ++index) {
-    const std::uint32_t steps = counts.emplace_back(planned.plans[index]).most_steps();
+    counts.emplace_back(planned.plans[index]);
     runs.push_back(runs_to_simulate(spec, planned, index));
-    unfused.steps_at_once.push_back(
-        divided_up(steps, step.all[index].is_per_layer() ? 1 : first_dp_rounds));
   }
   const auto work_of = [&](const Coarsening& coarsening) {
     double work = messages_per_op * count_ops(spec, step, coarsening.layers_at_once);
@@ -120,13 +124,32 @@ Coarsening first_coarsening(const TrainingSpec& spec, const PlannedStep& planned
     }
     return work;
   };
-  const auto with_its_check = [&](const Coarsening& coarsening) {
-    return work_of(coarsening) + (coarsening.is_exact() ? 0 : work_of(coarsening.finer(2)));
-  };
   if (work_of(exact) <= most_work) return exact;
-  const Coarsening fused{spec.reduces_each_microbatch() ? 1 : spec.whole_layers(),
-                         unfused.steps_at_once};
-  return std::ranges::min({exact, unfused, fused}, {}, with_its_check);
+
+  const auto coarse = [&](std::uint32_t layers_at_once, bool in_layers, std::uint32_t dp_rounds) {
+    Coarsening made{layers_at_once};
+    for (std::size_t index = 0; index < step.all.size(); ++index) {
+      const std::uint32_t steps = counts[index].most_steps();
+      made.steps_at_once.push_back(!step.all[index].is_per_layer() ? divided_up(steps, dp_rounds)
+                                   : in_layers                     ? steps
+                                                                   : 1);
+    }
+    return made;
+  };
+  // More rounds are worth having while they are cheap, since they may spare a second run.
+  std::uint32_t rounds = first_dp_rounds;
+  while (rounds < 8 * first_dp_rounds &&
+         work_of(coarse(1, false, 2 * rounds)) < 1.5 * work_of(coarse(1, false, first_dp_rounds))) {
+    rounds *= 2;
+  }
+  const auto with_its_check = [&](const Coarsening& coarsening) {
+    return work_of(coarsening) +
+           (coarsening.is_only_of_dp(step) ? 0 : work_of(coarsening.finer(2)));
+  };
+  const std::uint32_t layers = spec.reduces_each_microbatch() ? 1 : spec.whole_layers();
+  return std::ranges::min({exact, coarse(1, false, rounds), coarse(1, true, first_dp_rounds),
+                           coarse(layers, true, first_dp_rounds)},
+                          {}, with_its_check);
 }
 
 double count_ops(const TrainingSpec& spec, const StepExchanges& step,

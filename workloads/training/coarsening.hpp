@@ -15,6 +15,7 @@ struct Coarsening {
   std::vector<std::uint32_t> steps_at_once;
 
   [[nodiscard]] bool is_exact() const;
+  [[nodiscard]] bool is_only_of_dp(const StepExchanges& step) const;
   /// Everything that is coarse becomes that many times finer, or exact.
   [[nodiscard]] Coarsening finer(std::uint32_t times) const;
 };
@@ -23,7 +24,7 @@ struct Coarsening {
 /// worth.
 inline constexpr double most_exact_work = 3e6;
 
-/// Exact, unless that would take more than `most_work`, and more than a coarse run and a finer one.
+/// Exact, unless that would take more than `most_work`, and more than the coarse runs.
 [[nodiscard]] Coarsening first_coarsening(const TrainingSpec& spec, const PlannedStep& planned,
                                           double most_work);
 

@@ -100,6 +100,7 @@ Job plan_step(const TrainingSpec& spec, const PlacementSpec& placement, const Cl
   add_warnings(job.warnings, caveats_of(training));
   // A ring's fast links run ahead of its slow ones by up to a round, and by half of one on average.
   for (const auto& [pattern, rounds] : plan.rounds) job.coarse_errors[pattern] = 0.5 / rounds;
+  job.knows_its_errors = coarsening.is_only_of_dp(step);
   if (plan.approximate) {
     job.finer = [=, &fabric, model = cluster.model,
                  profile = cluster.profile](std::uint32_t times) {

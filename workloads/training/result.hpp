@@ -30,7 +30,7 @@ struct TrafficMatrix {
 };
 
 /// The warning of a step that was timed although it cannot run.
-inline constexpr std::string_view out_of_memory = "out-of-memory";
+inline constexpr std::string_view out_of_memory_warning = "out-of-memory";
 
 struct GpuMemory {
   Bytes weights;
