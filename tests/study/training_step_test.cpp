@@ -232,8 +232,8 @@ TEST_CASE("a coarsened step is refined until it is within the tolerance of the e
   refine(job, outcome, scenario.model.tolerance, run_job);
   const Outcome exact = run_job(plan(1e12));
   CHECK(outcome.time == near(exact.time, scenario.model.tolerance));
-  CHECK(sum_of(outcome.link_bytes, std::identity()) ==
-        near(sum_of(exact.link_bytes, std::identity())));
+  CHECK(sum_of(outcome.links, &LinkTraffic::bytes) ==
+        near(sum_of(exact.links, &LinkTraffic::bytes)));
 }
 
 TEST_CASE("each dimension can have its own algorithm") {

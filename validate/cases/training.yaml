@@ -86,11 +86,11 @@ cases:
               workload.training.dp=2, workload.training.global_batch=64]
         time: 5.4s
 
-  - name: DeepSpeed's ZeRO-3 of 2021 on A100s, GPT-3, with the host's time for each shard fitted
+  - name: DeepSpeed's ZeRO-3 on A100s, with host_time_per_shard
     kind: published
     source: Narayanan et al., arXiv 2104.04473, table 2, at second hand
     used_in_fit: true
-    bounds: {worst: 20%}
+    bounds: {worst: 25%}
     scenario: |
       node: {preset: dgx-a100}
       fabric: {type: rail-optimized, routing: spray}

@@ -41,15 +41,15 @@ Bytes head_activations(const TrainingSpec& spec) {
 
 /// What comes and goes beside the rest. The sizes are fitted to nanotron's published peaks.
 Bytes buffers(const TrainingSpec& spec, const GpuMemory& rest, bool has_head) {
-  constexpr Bytes runtime = 1_GiB;
-  constexpr double allocator_slack = 0.06;
+  constexpr Bytes runtime = 512_MiB;
+  constexpr double allocator_slack = 0.08;
   const double tokens = spec.local_tokens();
   // Gradients are found in 16 bits before they are added to wider ones.
   const Bytes narrow = spec.gradient_bytes > 2 ? rest.gradients * (2 / spec.gradient_bytes) : 0_B;
-  const Bytes gathered = 32_B * tokens * spec.model.hidden * (1 - 1 / spec.sequence_shards());
-  // A loss whose vocabulary is split is not one fused kernel, and copies the logits again.
+  const Bytes gathered = 36_B * tokens * spec.model.hidden * (1 - 1 / spec.sequence_shards());
+  // A loss whose vocabulary is split is not one fused kernel, and copies the logits to FP32 again.
   const Bytes loss =
-      has_head && spec.tp() > 1 ? 6_B * tokens * spec.model.vocabulary / spec.tp() : 0_B;
+      has_head && spec.tp() > 1 ? 4_B * tokens * spec.model.vocabulary / spec.tp() : 0_B;
   return runtime + narrow + gathered + loss + allocator_slack * rest.total();
 }
 
