@@ -41,7 +41,6 @@ constexpr std::array training_fields = {"training/tokens_per_s", "training/compu
                                         "training/bubble_s",     "training/exposed_s/tp",
                                         "training/exposed_s/cp", "training/exposed_s/ep",
                                         "training/exposed_s/pp", "training/exposed_s/dp"};
-constexpr std::array gpu_fields = {"training/mfu", "training/memory_bytes"};
 constexpr std::array reliability_fields = {"reliability/expected_interruptions",
                                            "reliability/chance_of_none", "reliability/goodput"};
 
@@ -62,7 +61,6 @@ std::vector<std::string> fields_of(std::span<const Result> results) {
       })) {
     fields.insert(fields.end(), packet_fields.begin(), packet_fields.end());
   }
-  add_if_any(&RunTiming::training, gpu_fields);
   return fields;
 }
 
@@ -99,8 +97,16 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
     out << ',' << field;
   }
   out << ",warnings,costs,time_low_s,time_high_s,inter_node,engine";
-  const bool has_packets = std::ranges::count(fields, Pointer("/packets/sent")) > 0;
-  out << (has_packets ? ",packets_paused_s\n" : "\n");
+  // Scripts may count columns, so newer ones come last.
+  std::vector<Pointer> last_fields;
+  for (std::string field : {"packets/paused_s", "training/mfu", "training/memory_bytes"}) {
+    const Pointer at("/" + field);
+    if (std::ranges::count(fields, at.parent_pointer(), &Pointer::parent_pointer) == 0) continue;
+    last_fields.push_back(at);
+    std::ranges::replace(field, '/', '_');
+    out << ',' << field;
+  }
+  out << '\n';
 
   const auto compared = against_baseline(output.results, output.baseline);
   for (std::size_t row = 0; row < output.results.size(); ++row) {
@@ -114,7 +120,7 @@ void write_run_csv(const RunOutput& output, std::ostream& out) {
       out << ',' << cell(Pointer(field));
     }
     out << ',' << output.engine;
-    if (has_packets) out << ',' << cell(Pointer("/packets/paused_s"));
+    for (const Pointer& field : last_fields) out << ',' << cell(field);
     out << '\n';
   }
 }

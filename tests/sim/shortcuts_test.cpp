@@ -99,4 +99,25 @@ TEST_CASE("a repeated collective is replayed, and caught up when another op intr
   CHECK(run_against_stock(scene).skips > static_cast<int>(rounds));
 }
 
+TEST_CASE("collectives that share only links with room for both are replayed") {
+  const double oversubscription = GENERATE(1.0, 7.0);
+  FabricSpec spec = specs::sprayed(specs::fat_tree(32, 8));
+  spec.as<ClosSpec>().oversubscription = {oversubscription};
+  Scene scene(spec);
+  const std::vector<Op> kinds = {scene.add(alltoall(4_MiB), {0, 8}),
+                                 scene.add(alltoall(3_MiB), {1, 9})};
+  scene.workload.ops.clear();
+  constexpr int rounds = 12;
+  for (const Op& kind : kinds) {
+    for (int round = 0; round < rounds; ++round) {
+      Op op = kind;
+      if (round > 0) op.after = {static_cast<std::uint32_t>(scene.workload.ops.size() - 1)};
+      scene.workload.ops.push_back(op);
+    }
+  }
+  // On one thin uplink, the quicker chain never runs alone.
+  const int skips = run_against_stock(scene).skips;
+  CHECK((oversubscription == 1 ? skips == 2 * (rounds - 1) : skips < rounds));
+}
+
 }  // namespace fabricsim
