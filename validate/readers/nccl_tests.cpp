@@ -2,22 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <utility>
 
+#include "core/text.hpp"
 #include "validate/readers/nccl_table.hpp"
 #include "validate/readers/readers.hpp"
 
 namespace fabricsim {
 namespace {
 
-bool starts_with_letter(std::string_view word) {
-  return std::isalpha(static_cast<unsigned char>(word.front())) != 0;
-}
+bool starts_with_letter(std::string_view word) { return is_letter(word.front()); }
 
-bool starts_with_digit(std::string_view word) {
-  return std::isdigit(static_cast<unsigned char>(word.front())) != 0;
-}
+bool starts_with_digit(std::string_view word) { return is_digit(word.front()); }
 
 bool is_decimal(std::string_view word) { return contains(word, ".") && to_number(word); }
 

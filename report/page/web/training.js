@@ -98,7 +98,7 @@ function drawTimeline(figure, stages, run) {
   const [left, top, width] = [70, 26, 960];
   const row = Math.min(40, 320 / stages.length);
   const bottom = top + row * stages.length;
-  const passes = ({activity}, y) => [...activity.matchAll(/([a-z])\1*/gi)].map((same) => {
+  const passes = ({activity}, y) => [...activity.matchAll(/([A-Za-z])\1*/g)].map((same) => {
     const [letter, cell] = [same[1], width / activity.length];
     const [capital, name, fill] =
       ACTIVITIES.find(([known]) => known === letter.toUpperCase()) || [];
