@@ -37,9 +37,6 @@ void refine(Job& job, Outcome& outcome, double tolerance,
     job = std::exchange(job.finer, {})(times);
     outcome = run(job);
     seen_error = std::abs(coarse / outcome.time - 1) / std::min(times - 1, 3U);
-    fprintf(stderr, "x%u %g -> %g exp %g ops %zu cpu %g\n", times, coarse.seconds(),
-            outcome.time.seconds(), expected_error(job, outcome), job.workload.ops.size(),
-            clock() / 1e6);
   }
 }
 

@@ -37,10 +37,11 @@ TEST_CASE("folded experts lie whole on the tensor-parallel ranks, and need no su
 TEST_CASE("under skew all wait for the GPU with the most popular expert") {
   // With one expert for each token, the first of four has 1 / (1 + 1/2 + 1/3 + 1/4) of them.
   const double times_the_mean = 4 * 12.0 / 25;
+  const std::string model =
+      "model={layers: 8, hidden: 1024, parameters: 5e8, active_parameters: 2e8, experts: 4, top_k: "
+      "1}";
   const RunTiming timing =
-      run({"model={layers: 8, hidden: 1024, parameters: 5e8, active_parameters: 2e8, experts: 4, "
-           "top_k: 1}",
-           "dp=4", "ep=4", "expert_skew=1", "workload.algorithm=direct"});
+      run({model, "dp=4", "ep=4", "expert_skew=1", "workload.algorithm=direct"});
   CHECK(timing.training->compute == near((1 + times_the_mean) * toy_work / 4, 0.005));
   // It returns the tokens of three others, and sends those of its own that go elsewhere.
   const double share = times_the_mean / 4;

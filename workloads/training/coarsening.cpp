@@ -147,9 +147,9 @@ Coarsening first_coarsening(const TrainingSpec& spec, const PlannedStep& planned
            (coarsening.is_only_of_dp(step) ? 0 : work_of(coarsening.finer(2)));
   };
   const std::uint32_t layers = spec.reduces_each_microbatch() ? 1 : spec.whole_layers();
-  return std::ranges::min({exact, coarse(1, false, rounds), coarse(1, true, first_dp_rounds),
-                           coarse(layers, true, first_dp_rounds)},
-                          {}, with_its_check);
+  const std::vector choices = {exact, coarse(1, false, rounds), coarse(1, true, first_dp_rounds),
+                               coarse(layers, true, first_dp_rounds)};
+  return std::ranges::min(choices, {}, with_its_check);
 }
 
 double count_ops(const TrainingSpec& spec, const StepExchanges& step,

@@ -108,9 +108,9 @@ std::string least_change(const TrainingSpec& spec) {
     std::vector<Saving> needed(savings.begin(), savings.end());
     std::optional<std::string> advice = advice_from(spec, needed, may_grow);
     if (!advice) continue;
-    for (auto save = savings.rbegin(); save != savings.rend(); ++save) {
+    for (std::size_t index = savings.size(); index-- > 0;) {
       std::vector<Saving> fewer = needed;
-      std::erase(fewer, *save);
+      std::erase(fewer, savings[index]);
       if (const auto shorter = advice_from(spec, fewer, may_grow))
         std::tie(needed, advice) = std::pair(fewer, shorter);
     }

@@ -46,20 +46,21 @@ ByParallelism<ExposedTime> exposed_times(const StepPlan& plan, const Workload& w
   };
   std::vector<Delay> delays;
   Duration free_date;
-  const std::vector<std::uint32_t> path = critical_path(workload, outcome);
-  for (auto index = path.rbegin(); index != path.rend(); ++index) {
-    const Op& op = workload.ops[*index];
+  std::vector<std::uint32_t> path = critical_path(workload, outcome);
+  std::ranges::reverse(path);
+  for (const std::uint32_t index : path) {
+    const Op& op = workload.ops[index];
     const bool sends = op.pattern != Op::no_pattern;
     const CollectiveWaits waits = sends ? plan.waits.at({op.pattern, op.group}) : CollectiveWaits();
-    const Duration free_start = plan.free_ends[*index] - (op.compute - waits.start_up);
-    Duration hidden = free_start - std::exchange(free_date, plan.free_ends[*index]);
+    const Duration free_start = plan.free_ends[index] - (op.compute - waits.start_up);
+    Duration hidden = free_start - std::exchange(free_date, plan.free_ends[index]);
     while (hidden > Duration() && !delays.empty()) {
       const Duration part = std::min(hidden, delays.back().time);
       hidden -= part;
       delays.back().time -= part;
       if (delays.back().time <= Duration()) delays.pop_back();
     }
-    const Duration sending = outcome.ops[*index].end - outcome.ops[*index].start - op.compute;
+    const Duration sending = outcome.ops[index].end - outcome.ops[index].start - op.compute;
     const Duration time = waits.start_up + sending;
     if (!sends || time <= Duration()) continue;
     delays.push_back({parallelisms[op.account - account_of(parallelisms[0])], time,
