@@ -11,6 +11,7 @@
 #include "core/format.hpp"
 #include "core/lists.hpp"
 #include "core/version.hpp"
+#include "fabrics/spec.hpp"
 #include "study/param.hpp"
 #include "workloads/training/layers.hpp"
 #include "workloads/training/memory.hpp"
