@@ -21,6 +21,7 @@ ExitStatus run_inspect(const InspectArguments& arguments) {
   }
   refuse_to_overwrite("--dot", arguments.request.dot, {arguments.scenario.scenario});
   refuse_to_overwrite("--graphml", arguments.request.graphml, {arguments.scenario.scenario});
+  refuse_to_overwrite("--simgrid", arguments.request.simgrid, {arguments.scenario.scenario});
   const std::vector<Inspection> inspections =
       inspect_study(arguments.scenario.load(), arguments.request);
   std::cout << (arguments.format == "json" ? inspections_json(inspections)
@@ -40,6 +41,8 @@ void add_inspect_command(Command& program) {
   command.option("--dot", arguments.request.dot,
                  "Write every device and link to this Graphviz file");
   command.option("--graphml", arguments.request.graphml, "The same as GraphML");
+  command.option("--simgrid", arguments.request.simgrid,
+                 "Write a SimGrid platform, for smpirun, to this file");
 }
 
 }  // namespace fabricsim

@@ -16,6 +16,7 @@ namespace fabricsim {
 
 enum class Routing : std::uint8_t;
 struct Damage;
+struct HostTable;
 struct TransportSpec;
 struct Wiring;
 
@@ -41,14 +42,20 @@ struct FabricShape {
   /// Leaves, of one network, that a segment has and that a full pod or a dragonfly's group has.
   std::uint32_t leaves_per_segment = 1;
   std::uint32_t leaves_per_pod = 0;  ///< Zero where the fabric is one pod
+  // Only in an imported fabric, whose segments and pods need be neither consecutive nor equal.
+  std::shared_ptr<const HostTable> hosts;
+  std::vector<std::uint32_t> node_segments;
+  std::vector<std::uint32_t> node_pods;
 
   [[nodiscard]] std::uint32_t gpus() const { return nodes * gpus_per_node; }
   [[nodiscard]] std::uint32_t node_of(GpuId gpu) const { return gpu / gpus_per_node; }
   [[nodiscard]] std::uint32_t segment_of(GpuId gpu) const {
+    if (hosts) return node_segments[node_of(gpu)];
     return gpus_per_segment == 0 ? 0 : gpu / gpus_per_segment;
   }
   /// That of the segment's first leaf.
   [[nodiscard]] std::uint32_t pod_of(GpuId gpu) const {
+    if (hosts) return node_pods[node_of(gpu)];
     return leaves_per_pod == 0 ? 0 : segment_of(gpu) * leaves_per_segment / leaves_per_pod;
   }
 };

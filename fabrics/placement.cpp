@@ -13,6 +13,7 @@
 #include "core/lists.hpp"
 #include "core/names.hpp"
 #include "core/random.hpp"
+#include "fabrics/hosts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -105,30 +106,58 @@ std::vector<GpuId> gpus_by_rule(const PlacementSpec& spec, const FabricShape& sh
   return gpus;
 }
 
+/// The nodes of a list, each with the GPUs that it offers: in a rack, those of the trays named.
+std::vector<std::vector<GpuId>> listed_nodes(const PlacementSpec& spec, const FabricShape& shape) {
+  const bool by_name = !spec.hosts.empty();
+  if (!by_name) check_listed_nodes("placement", spec.nodes, shape.nodes);
+  Nodes places = spec.nodes;
+  try {
+    if (by_name) places = hosts_named(shape, spec.hosts);
+  } catch (const InputError& error) {
+    throw KeyError("placement", error.problem(), error.hint());
+  }
+  const std::uint32_t size = by_name ? shape.gpus_per_host : shape.gpus_per_node;
+  std::vector<std::vector<GpuId>> nodes;
+  std::map<std::uint32_t, std::size_t> index_of_node;
+  for (const std::uint32_t place : places) {
+    const auto [entry, is_new] =
+        index_of_node.try_emplace(shape.node_of(place * size), nodes.size());
+    std::vector<GpuId>& gpus = is_new ? nodes.emplace_back() : nodes[entry->second];
+    if (std::ranges::count(gpus, place * size) > 0) {
+      throw KeyError("placement", shape.hosts->hosts.names()[place] + " is listed twice",
+                     "list each host once");
+    }
+    for (GpuId gpu = place * size; gpu < (place + 1) * size; ++gpu) gpus.push_back(gpu);
+  }
+  return nodes;
+}
+
 std::vector<GpuId> listed_gpus(const PlacementSpec& spec, const FabricShape& shape,
                                std::uint32_t per_node) {
-  check_listed_nodes("placement", spec.nodes, shape.nodes);
   std::map<GpuId, const std::string*> owners;
   for (const Reserved::OtherJob& job : spec.reserved.jobs) {
     for (const GpuId gpu : job.gpus) owners[gpu] = &job.name;
   }
   std::vector<GpuId> gpus;
-  for (const std::uint32_t node : spec.nodes) {
+  for (const std::vector<GpuId>& offered : listed_nodes(spec, shape)) {
+    const std::uint32_t node = shape.node_of(offered[0]);
+    const std::string name = shape.hosts ? node_name(shape, node) : fmt::format("node {}", node);
     if (std::ranges::count(spec.reserved.storage, node) > 0) {
-      throw KeyError("placement", fmt::format("node {} is set aside for storage", node),
+      throw KeyError("placement", name + " is set aside for storage",
                      "list other nodes, here or in storage.nodes");
     }
-    const GpuId first = node * shape.gpus_per_node;
+    const std::string* owner = nullptr;
     std::uint32_t found = 0;
-    for (GpuId gpu = first; gpu < first + shape.gpus_per_node && found < per_node; ++gpu) {
-      if (owners.contains(gpu)) continue;
+    for (const GpuId gpu : offered) {
+      if (owner == nullptr && owners.contains(gpu)) owner = owners[gpu];
+      if (owners.contains(gpu) || found == per_node) continue;
       gpus.push_back(gpu);
       ++found;
     }
-    if (found >= spec.gpus_per_node.value_or(1)) continue;
+    if (owner == nullptr || found >= spec.gpus_per_node.value_or(1)) continue;
     throw KeyError("placement",
-                   fmt::format("job {} is on node {}, which has {} of its GPUs left",
-                               in_quotes(*owners.lower_bound(first)->second), node, found),
+                   fmt::format("job {} is on {}, which has {} of its GPUs left", in_quotes(*owner),
+                               name, found),
                    "jobs never share a GPU, so list other nodes, or lower gpus_per_node");
   }
   return gpus;
@@ -179,11 +208,12 @@ std::vector<GpuId> place_ranks(const PlacementSpec& spec, const FabricShape& sha
       listed ? listed_gpus(spec, shape, per_node) : gpus_by_rule(spec, shape, per_node, seed);
   const std::size_t ranks = spec.ranks.value_or(gpus.size());
   if (ranks == 0 || ranks > gpus.size()) {
-    throw KeyError("ranks",
-                   fmt::format("{} ranks do not fit {} nodes at {} a node{}", grouped(ranks),
-                               grouped(listed ? spec.nodes.size() : gpus.size() / per_node),
-                               per_node, since_reserved(spec.reserved, shape)),
-                   "use 1 to " + grouped(gpus.size()));
+    throw KeyError(
+        "ranks",
+        fmt::format("{} ranks do not fit {} nodes at {} a node{}", grouped(ranks),
+                    grouped(listed ? listed_nodes(spec, shape).size() : gpus.size() / per_node),
+                    per_node, since_reserved(spec.reserved, shape)),
+        "use 1 to " + grouped(gpus.size()));
   }
   gpus.resize(ranks);
   return gpus;

@@ -39,6 +39,7 @@ struct PlacementSpec {
   /// When listed. Only a list may name a node that is occupied, or that another job has a part of.
   std::vector<std::uint32_t> nodes;
   Reserved reserved;
+  std::string hosts;  ///< In place of `nodes`: a Slurm host list
 };
 
 /// The GPU of each rank. If the job does not fit, throws a KeyError for `ranks`,

@@ -7,8 +7,10 @@
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
+#include "core/host_list.hpp"
 #include "core/names.hpp"
 #include "core/text.hpp"
+#include "fabrics/hosts.hpp"
 
 namespace fabricsim {
 namespace {
@@ -34,6 +36,26 @@ Warnings keep_share(std::vector<Parts>& parts, const FabricSpec& spec, std::size
   return {{"ignored-setting",
            fmt::format("failures[{}] has no effect, since {:g}% of {} parts rounds to none", index,
                        100 * share, grouped(all))}};
+}
+
+/// The single parts of a failure that names hosts, or has a host list's brackets in its name.
+std::vector<Failure> single_parts(const Failure& failure, const FabricShape& shape) {
+  using enum Failure::Part;
+  std::vector<Failure> parts;
+  if (failure.part == node && !failure.name.empty()) {
+    for (const std::uint32_t host : hosts_named(shape, failure.name)) {
+      const bool whole = shape.gpus_per_host == shape.gpus_per_node;
+      const std::uint32_t count = whole ? 1 : shape.gpus_per_host;
+      for (std::uint32_t index = host * count; index < (host + 1) * count; ++index) {
+        parts.push_back({.part = whole ? node : gpu, .index = index});
+      }
+    }
+    return parts;
+  }
+  if (!contains(failure.name, '[')) return {failure};
+  return mapped(expand_host_list(failure.name), [&](const std::string& name) {
+    return Failure{failure.part, name};
+  });
 }
 
 }  // namespace
@@ -72,8 +94,10 @@ void Topology::plan_failures() {
     const Failure& failure = spec_.failures[index];
     try {
       if (failure.names_many() && !spelled_out) spelled_out = wiring_to_match(*this);
-      std::vector<Parts> hit = failure.names_many() ? parts_matching(*this, *spelled_out, failure)
-                                                    : std::vector{parts_hit(failure)};
+      std::vector<Parts> hit = failure.names_many()
+                                   ? parts_matching(*this, *spelled_out, failure)
+                                   : mapped(single_parts(failure, shape_),
+                                            [&](const Failure& one) { return parts_hit(one); });
       if (failure.share) add_warnings(failure_warnings_, keep_share(hit, spec_, index));
       for (Parts& parts : hit) {
         // A part that a spare replaced leaves the fabric as good as new.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fabrics/imported/cluster.hpp"
 #include "input/formats/formats.hpp"
 #include "input/sections/sections.hpp"
 
@@ -67,6 +68,11 @@ Scenario read_scenario(const Section& root) {
   }
   return root.locating([&] {
     Scenario scenario{.fabric = read_fabric(root)};
+    if (scenario.fabric.type == &imported_type && !root["node"]) {
+      root["node"].fail(
+          "missing, and the file of fabric.from describes no GPUs; give one, such as {preset: "
+          "dgx-h100} or {gpus: 1}");
+    }
     scenario.profile = read_profile(root, scenario.fabric);
     scenario_keys().read_into(scenario, root);
     std::optional<GpuSpec> gpu;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "fabrics/hosts.hpp"
 #include "fabrics/node/network.hpp"
 
 namespace fabricsim {
@@ -24,6 +25,9 @@ class NodeFabric final : public Topology {
         shape_.gpus()));
     shape_.leaves_per_segment = access_.segment_stride;
     shape_.leaves_per_pod = access_.leaves_per_pod;
+    shape_.hosts = access_.hosts;
+    shape_.node_segments = access_.node_segments;
+    shape_.node_pods = access_.node_pods;
     for (const Kind kind : {Kind::scale_up, Kind::pcie, Kind::socket, Kind::host}) {
       tier_of_kind_.push_back(static_cast<std::uint32_t>(tier_names_.size()));
       if (nodes_.has(kind)) tier_names_.emplace_back(NodeLayout::tier_name(kind));
@@ -36,12 +40,13 @@ class NodeFabric final : public Topology {
 
   [[nodiscard]] std::string link_name(LinkId link) const override {
     const DuplexId duplex = duplex_of(link);
-    return (in_node(duplex) ? nodes_.name(duplex) : network_->name(duplex)) +
+    return (in_node(duplex) ? cable_name({duplex}) : network_->name(duplex)) +
            (is_inward(link) ? ":in" : ":out");
   }
 
   [[nodiscard]] std::string cable_name(const Cable& cable) const override {
-    return in_node(cable.duplex) ? nodes_.name(cable.duplex) : network_->cable_name(cable);
+    return in_node(cable.duplex) ? with_host_name(shape_, nodes_.name(cable.duplex))
+                                 : network_->cable_name(cable);
   }
 
   [[nodiscard]] std::uint32_t tier_of(LinkId link) const override {
@@ -52,8 +57,13 @@ class NodeFabric final : public Topology {
 
   [[nodiscard]] Bandwidth full_rate(LinkId link) const override {
     const DuplexId duplex = duplex_of(link);
-    if (in_node(duplex)) return nodes_.link(nodes_.slot_of(duplex).kind).usable();
-    return network_->tiers()[network_tier(duplex)].link.usable() * network_->strands(duplex);
+    if (in_node(duplex)) {
+      const auto [node, kind, index] = nodes_.slot_of(duplex);
+      return (kind == Kind::host ? port_link(node, index) : nodes_.link(kind)).usable();
+    }
+    const LinkSpec& like = network_->tiers()[network_tier(duplex)].link;
+    return network_->own_rate(duplex).value_or(like.bandwidth) * like.efficiency *
+           network_->strands(duplex);
   }
 
   [[nodiscard]] double nic_health(std::uint32_t node, NicIndex nic) const override {
@@ -61,7 +71,8 @@ class NodeFabric final : public Topology {
     for (std::uint32_t side = 0; side < access_.sides; ++side) {
       sum += health_at_start(outward(nodes_.port(node, static_cast<std::uint32_t>(nic), side)));
     }
-    return sum / access_.sides;
+    const Bandwidth rate = access_.port_rate(node, static_cast<std::uint32_t>(nic));
+    return sum / access_.sides * std::min(rate / access_.port_link.bandwidth, 1.0);
   }
 
   [[nodiscard]] std::unique_ptr<Router> make_router(const RoutingOptions& options) const override {
@@ -89,16 +100,18 @@ class NodeFabric final : public Topology {
     Wiring wiring;
     nodes_.wire(wiring);
     const auto first_switch = static_cast<std::uint32_t>(wiring.devices.size());
+    for (Wiring::Device& device : wiring.devices) device.name = with_host_name(shape_, device.name);
+    SwitchId id = 0;
     for (const Network::Layer& layer : network_->layers()) {
       for (std::uint32_t index = 0; index < layer.switches; ++index) {
-        wiring.add(layer.name + std::to_string(index), layer.name);
+        wiring.add(network_->switch_name(id++), layer.name);
       }
     }
     for_each_port([&](std::uint32_t node, std::uint32_t nic, DuplexId port, SwitchId to) {
       wiring.edges.push_back({shape_.gpus() + node * shape_.nics_per_node + nic,
                               first_switch + to,
                               {port},
-                              nodes_.link(Kind::host)});
+                              port_link(node, nic)});
     });
     for (const Edge& edge : network_->edges()) {
       wiring.edges.push_back(
@@ -112,6 +125,12 @@ class NodeFabric final : public Topology {
 
   [[nodiscard]] std::uint32_t hosts() const { return shape_.nodes * access_.hosts_per_node; }
   [[nodiscard]] bool in_node(DuplexId duplex) const { return duplex >= nodes_.first(); }
+
+  [[nodiscard]] LinkSpec port_link(std::uint32_t node, std::uint32_t nic) const {
+    LinkSpec link = nodes_.link(Kind::host);
+    link.bandwidth = access_.port_rate(node, nic);
+    return link;
+  }
 
   [[nodiscard]] std::uint32_t network_tier(DuplexId duplex) const {
     std::uint32_t tier = 0;
@@ -143,7 +162,7 @@ class NodeFabric final : public Topology {
                                   (access_.rail_of(nic) * in_block + host % block) * per_rail +
                                   nic % per_rail;
       (place < hosts() * nics / 2 ? halves[to].first : halves[to].second) +=
-          access_.port_link.bandwidth;
+          access_.port_rate(node, nic);
     });
     return halves;
   }
@@ -175,7 +194,8 @@ class NodeFabric final : public Topology {
   }
 
   [[nodiscard]] Warnings design_warnings() const override {
-    Warnings all = host_rate_warnings(spec(), *network_);
+    Warnings all = network_->warnings();
+    add_warnings(all, host_rate_warnings(spec(), *network_));
     add_warnings(all, long_link_warnings(spec(), *network_));
     if (network_->access().sprayed) add_warnings(all, trunk_warnings(damages()));
     return all;
@@ -216,26 +236,32 @@ class NodeFabric final : public Topology {
   }
 
   [[nodiscard]] std::vector<Cable> link_cables(const std::string& name) const {
-    if (auto cables = nodes_.find_link(name)) return *cables;
+    if (auto cables = nodes_.find_link(with_node_number(shape_, name).value_or(""))) return *cables;
     if (auto cables = network_->find_link(name)) return *cables;
-    reject_name("link", name, "names look like " + nodes_.link_forms() + network_->link_forms());
+    const std::string forms =
+        shape_.hosts ? cable_name({nodes_.port(0, 0, 0)}) : nodes_.link_forms();
+    reject_name("link", name, "names look like " + forms + network_->link_forms());
   }
 
   [[nodiscard]] Parts switch_parts(const std::string& name) const {
+    Parts parts;
+    for (const SwitchId id : network_->find_switches(name)) {
+      const std::vector<Cable> cables = switch_cables(id);
+      parts.cables.insert(parts.cables.end(), cables.begin(), cables.end());
+    }
+    if (!parts.cables.empty()) return parts;
     std::string forms;
     SwitchId first = 0;
     for (const Network::Layer& layer : network_->layers()) {
-      if (const auto number = match_name(name, layer.name + "#")) {
-        return {switch_cables(first + existing(layer.name, number->front(), layer.switches))};
-      }
+      if (layer.switches > 0) forms += (forms.empty() ? "" : ", ") + network_->switch_name(first);
       first += layer.switches;
-      forms += fmt::format("{}{}0", forms.empty() ? "" : ", ", layer.name);
     }
     if (shape_.scale_up == ScaleUp::switched) {
-      if (const auto number = match_name(name, "node#/scale_up")) {
+      if (const auto number =
+              match_name(with_node_number(shape_, name).value_or(""), "node#/scale_up")) {
         return nodes_.scale_up_switch_parts(existing("node", number->front(), shape_.nodes));
       }
-      forms += ", node0/scale_up";
+      forms += ", " + node_name(shape_, 0) + "/scale_up";
     }
     reject_name("switch", name, "names look like " + forms);
   }
@@ -264,6 +290,23 @@ class NodeFabric final : public Topology {
 };
 
 }  // namespace
+
+std::string Network::switch_name(SwitchId id) const {
+  auto layer = layers_.begin();
+  while (id >= layer->switches) id -= layer++->switches;
+  return layer->name + std::to_string(id);
+}
+
+std::vector<SwitchId> Network::find_switches(std::string_view name) const {
+  SwitchId first = 0;
+  for (const Layer& layer : layers_) {
+    if (const auto number = match_name(name, layer.name + "#")) {
+      return {first + existing(layer.name, number->front(), layer.switches)};
+    }
+    first += layer.switches;
+  }
+  return {};
+}
 
 std::unique_ptr<Topology> attach_nodes(const FabricSpec& spec, std::unique_ptr<Network> network) {
   return std::make_unique<NodeFabric>(spec, std::move(network));

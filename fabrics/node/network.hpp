@@ -43,9 +43,19 @@ struct Access {
   std::uint32_t leaves_per_pod = 0;        ///< The same
   std::optional<Routing> folding_routing;  ///< See Fabric
 
+  // Only in an imported fabric, whose cabling follows no rule. Its NICs have one side.
+  std::shared_ptr<const HostTable> hosts;
+  std::vector<SwitchId> leaves;       ///< By node, then NIC
+  std::vector<Bandwidth> port_rates;  ///< The same; nominal
+  std::vector<std::uint32_t> node_segments;
+  std::vector<std::uint32_t> node_pods;
+
+  [[nodiscard]] Bandwidth port_rate(std::uint32_t node, std::uint32_t nic) const {
+    return hosts ? port_rates[node * hosts_per_node * nics_per_host + nic] : port_link.bandwidth;
+  }
   /// Nominal: what that many hosts can send to one of their switches.
-  [[nodiscard]] Bandwidth rate_into_switch(std::uint32_t hosts) const {
-    return port_link.bandwidth * ports_per_switch * hosts;
+  [[nodiscard]] Bandwidth rate_into_switch(std::uint32_t senders) const {
+    return port_link.bandwidth * ports_per_switch * senders;
   }
   // NICs are indexed within their node.
   [[nodiscard]] std::uint32_t rail_of(std::uint32_t nic) const {
@@ -55,10 +65,11 @@ struct Access {
     return node * hosts_per_node + nic / nics_per_host;
   }
   [[nodiscard]] std::uint32_t segment_of(std::uint32_t node, std::uint32_t nic) const {
-    return host_of(node, nic) / hosts_per_segment;
+    return hosts ? node_segments[node] : host_of(node, nic) / hosts_per_segment;
   }
   [[nodiscard]] SwitchId switch_of(std::uint32_t node, std::uint32_t nic,
                                    std::uint32_t side) const {
+    if (hosts) return leaves[node * hosts_per_node * nics_per_host + nic];
     // Routing calls this for every flow, and most nodes are one host.
     if (hosts_per_node == 1) {
       return node / hosts_per_segment * segment_stride + first_segment[nic * sides + side];
@@ -97,6 +108,14 @@ class Network {
 
   /// The cables in a duplex: more than one in a trunk.
   [[nodiscard]] virtual std::uint32_t strands(DuplexId /*duplex*/) const { return 1; }
+  /// Nominal, where it is not that of the duplex's tier.
+  [[nodiscard]] virtual std::optional<Bandwidth> own_rate(DuplexId /*duplex*/) const {
+    return std::nullopt;
+  }
+  /// By default its layer's name and its number there.
+  [[nodiscard]] virtual std::string switch_name(SwitchId id) const;
+  /// None if the name has another form. Throws InputError if a number is out of range.
+  [[nodiscard]] virtual std::vector<SwitchId> find_switches(std::string_view name) const;
   [[nodiscard]] virtual std::string name(DuplexId duplex) const = 0;
   /// That of the duplex, unless it is a trunk.
   [[nodiscard]] virtual std::string cable_name(const Cable& cable) const {
@@ -115,6 +134,7 @@ class Network {
   /// `halves` gives the rate of the hosts on each switch of the first layer.
   [[nodiscard]] virtual Bandwidth bisection(const std::vector<Halves>& halves) const = 0;
   [[nodiscard]] virtual std::uint32_t diameter() const = 0;
+  [[nodiscard]] virtual Warnings warnings() const { return {}; }
 
   [[nodiscard]] virtual std::unique_ptr<PathFinder> make_paths(const Health& health) const = 0;
 

@@ -66,6 +66,8 @@ class NodeRouter final : public HealthRouter {
                        AllPairsVisitor& visitor) override {
     // Where the hash picks the arriving port, the links in a node depend on both ends.
     if (access_.adaptive || (access_.sides_joined && !access_.sprayed)) return false;
+    // An imported rack's segment does not tell where all its trays are cabled.
+    if (access_.hosts && access_.hosts_per_node > 1) return false;
     NodeRouter ends(fabric_, nodes_, network_, options_);
     ends.in_job_ = in_job_;
     ends.health_ = health_;

@@ -61,8 +61,9 @@ class ShortestPaths::Searches {
     const Hop* arrival = nullptr;
   };
 
-  Searches(std::uint32_t vertices, const std::vector<Edge>& edges, const Health& state)
-      : health(state), visits(vertices), graph_(make_hop_graph(vertices, edges)) {}
+  Searches(std::uint32_t vertices, const std::vector<Edge>& edges, const Health& state,
+           std::uint32_t ends)
+      : health(state), visits(vertices), graph_(make_hop_graph(vertices, edges)), ends_(ends) {}
 
   const Search& towards(std::uint32_t to) {
     if (changes_ != health.changes()) kept_.clear();
@@ -79,6 +80,7 @@ class ShortestPaths::Searches {
     std::vector<std::uint32_t> reached = {to};
     for (std::size_t done = 0; done < reached.size(); ++done) {
       const std::uint32_t near = reached[done];
+      if (near < ends_ && near != to) continue;
       for (const auto arc : boost::make_iterator_range(boost::out_edges(near, graph_))) {
         const std::uint32_t far = boost::target(arc, graph_);
         if (search.distance[far] <= search.distance[near] || !health.live(graph_[arc].link))
@@ -96,7 +98,8 @@ class ShortestPaths::Searches {
   void for_next_hops(const Search& search, std::uint32_t at, Take take) const {
     for (const auto arc : boost::make_iterator_range(boost::out_edges(at, graph_))) {
       const std::uint32_t next = boost::target(arc, graph_);
-      if (search.distance[next] < search.distance[at] && health.live(graph_[arc].link)) {
+      if (search.distance[next] < search.distance[at] && health.live(graph_[arc].link) &&
+          (next >= ends_ || search.distance[next] == 0)) {
         take(next, graph_[arc]);
       }
     }
@@ -123,14 +126,15 @@ class ShortestPaths::Searches {
 
  private:
   HopGraph graph_;
+  std::uint32_t ends_;
   std::unordered_map<std::uint32_t, Search> kept_;
   std::uint32_t changes_ = 0;
   std::vector<std::uint32_t> swept_;
 };
 
 ShortestPaths::ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& edges,
-                             const Health& health)
-    : searches_(std::make_unique<Searches>(vertices, edges, health)) {}
+                             const Health& health, std::uint32_t ends)
+    : searches_(std::make_unique<Searches>(vertices, edges, health, ends)) {}
 
 ShortestPaths::~ShortestPaths() = default;
 

@@ -46,9 +46,10 @@ struct Crowding {
 /// state of health, and keeps as many searches as fit a fixed budget.
 class ShortestPaths {
  public:
-  /// Each edge must be a duplex of its own. `health` must outlive this.
+  /// Each edge must be a duplex of its own. `health` must outlive this. No path passes through one
+  /// of the first `ends` vertices.
   ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& edges,
-                const Health& health = Health::flawless());
+                const Health& health = Health::flawless(), std::uint32_t ends = 0);
   ~ShortestPaths();
 
   /// The most links between two of the first `ends` vertices that reach each other. The search

@@ -1,8 +1,10 @@
 #include <numeric>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "fabrics/build.hpp"
+#include "fabrics/hosts.hpp"
 #include "input/sections/workload_kinds.hpp"
 
 namespace fabricsim {
@@ -13,12 +15,24 @@ Takes<std::vector<std::uint32_t>> node_list() { return takes::list(takes::count(
 
 const Keys<StorageSpec>& storage_keys() {
   static const Keys<StorageSpec> keys{
-      {"nodes", Form::either({node_count().form, node_list().form}),
-       "How many of the fabric's last nodes; or a list of nodes"},
+      {"nodes", Form::either({node_count().form, node_list().form, host_list().form}),
+       "How many of the fabric's last nodes; or a list of nodes, or a Slurm host list"},
       {"bandwidth", &StorageSpec::bandwidth, takes::rate(),
        "At which one node writes; by default that of its NICs"},
   };
   return keys;
+}
+
+std::vector<std::uint32_t> nodes_of_hosts(const Section& given, const FabricShape& shape) {
+  const std::string list = host_list().read(given);
+  std::set<std::uint32_t> nodes;
+  try {
+    for (const std::uint32_t host : hosts_named(shape, list))
+      nodes.insert(shape.node_of(host * shape.gpus_per_host));
+  } catch (const InputError& error) {
+    given.fail(error.what());
+  }
+  return {nodes.begin(), nodes.end()};
 }
 
 const Form& checkpoint_form() {
@@ -64,15 +78,17 @@ StorageSpec read_storage(const Section& storage, const FabricSpec& fabric) {
   StorageSpec spec = storage_keys().read(storage);
   const FabricShape shape = check_fabric(fabric);
   const Section nodes = storage["nodes"];
-  if (nodes.is_list()) spec.nodes = node_list().read(nodes);
-  const std::size_t count = nodes.is_list() ? spec.nodes.size() : node_count().read(nodes);
+  const bool listed = nodes.is_list() || names_hosts(nodes);
+  if (listed)
+    spec.nodes = names_hosts(nodes) ? nodes_of_hosts(nodes, shape) : node_list().read(nodes);
+  const std::size_t count = listed ? spec.nodes.size() : node_count().read(nodes);
   if (count >= shape.nodes) {
     nodes.fail(
         fmt::format("{} would leave none of the fabric's {} for jobs; storage nodes count "
                     "among them, so enlarge the fabric",
                     count, shape.nodes));
   }
-  if (!nodes.is_list()) {
+  if (!listed) {
     spec.nodes.resize(count);
     std::iota(spec.nodes.begin(), spec.nodes.end(), shape.nodes - count);
   }

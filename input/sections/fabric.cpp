@@ -58,6 +58,12 @@ void refuse_other_types_keys(const Section& fabric, const FabricReader& reader) 
       continue;
     }
     if (predates_type(value, fabric) || (key.is_neutral && key.is_neutral(value))) continue;
+    if (&reader == &imported_reader()) {
+      const bool is_size = key.name == "nodes" || key.name == "gpus";
+      value.fail(
+          fmt::format("the file of fabric.from gives the whole fabric; {}",
+                      is_size ? "to use a part, set workload.ranks or fabric.hosts" : "remove it"));
+    }
     value.fail(fmt::format("it has no effect on a {} fabric; remove it", reader.type->name));
   }
 }
@@ -145,7 +151,7 @@ const Form& fabric_form() {
   static const Form form = [] {
     Keys<FabricSpec> all = common_fabric_keys();
     for (const FabricReader& reader : fabric_readers()) all = std::move(all) + reader.keys;
-    return Form::section(all.form().parts);
+    return Form::section((all + imported_reader().keys).form().parts);
   }();
   return form;
 }
@@ -154,7 +160,9 @@ FabricSpec read_fabric(const Section& root) {
   const Section fabric = root["fabric"];
   if (!fabric) fabric.fail("the section is missing; add one, such as {type: fat-tree, gpus: 64}");
   fabric.allow(fabric_form().key_names());
-  const FabricReader& reader = *fabric_type().read(fabric["type"]);
+  const FabricReader& named = *fabric_type().read(fabric["type"]);
+  const bool imported = fabric["from"] && named.type->name == imported_reader().type->name;
+  const FabricReader& reader = imported ? imported_reader() : named;
   refuse_other_types_keys(fabric, reader);
   refuse_other_types_tiers(fabric, reader);
 
@@ -175,13 +183,14 @@ FabricSpec read_fabric(const Section& root) {
     if (root["node"]["nics"]) spec.node.nic_link = spec.link;  // Unless they say otherwise
     spec.node = node_keys().read(root["node"], spec.node);
     fit_trays(root["node"], spec.node);
-    read_fabric_size(fabric, spec);
+    if (!imported) read_fabric_size(fabric, spec);
   } else if (root["node"] && !predates_type(root["node"], fabric)) {
     root["node"].fail(fmt::format(
         "a {} fabric links GPUs directly and has no nodes; remove the section, or set node: null",
         spec.type->name));
   }
   reader.keys.read_into(spec, fabric);
+  if (imported) import_fabric(root, spec);
   if (reader.finish != nullptr) reader.finish(fabric, spec);
   if (fabric["prices"]["gpu_w"] && !fabric["building"]["gpu_power"]) {
     spec.building.gpu_power_w = 0;  // building_warnings() then takes the bill's

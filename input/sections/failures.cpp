@@ -12,6 +12,15 @@ Takes<std::string> part_name(std::vector<std::string> examples) {
           "a failure takes both directions; leave off the :out or :in");
 }
 
+void read_failed_node(const Section& given, Failure& failure) {
+  if (!names_hosts(given)) {
+    failure.index = given.count(0, most_gpus);
+    return;
+  }
+  failure.name = host_list().read(given);
+  if (failure.names_many()) given.reject("{} is a pattern; give a host list, as in gpu[01-04]");
+}
+
 /// In the order of Failure::Part.
 const Keys<Failure>& failed_part_keys() {
   static const Keys<Failure> keys{
@@ -20,7 +29,8 @@ const Keys<Failure>& failed_part_keys() {
       {"switch", &Failure::name, part_name({"spine3", "spine*"}),
        "A switch, or a pattern of switches"},
       {"gpu", &Failure::index, takes::count(0, most_gpus), "A GPU"},
-      {"node", &Failure::index, takes::count(0, most_gpus), "A node"},
+      {"node", Form::either({takes::count(0, most_gpus).form, host_list().form}), read_failed_node,
+       "A node; in an imported fabric, also a Slurm host list"},
       {"cube", &Failure::index, takes::count(0, most_gpus), "A cube of a torus"},
       {"tier", &Failure::name, takes::text({"leaf_spine"}), "Each link of a tier"},
   };

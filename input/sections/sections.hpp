@@ -27,6 +27,11 @@ namespace fabricsim {
 /// Reads `node`, `fabric` and `failures` from a scenario's top level, presets already applied.
 [[nodiscard]] FabricSpec read_fabric(const Section& root);
 
+/// A Slurm host list, or a list of them; as one, not yet expanded.
+[[nodiscard]] Takes<std::string> host_list();
+/// Whether a value, or any item of a list, names hosts where it might have numbered nodes.
+[[nodiscard]] bool names_hosts(const Section& given);
+
 [[nodiscard]] const Takes<std::vector<Failure>>& failure_list();
 
 /// With the keys of every kind.

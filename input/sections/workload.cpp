@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "input/sections/workload_kinds.hpp"
 
 namespace fabricsim {
@@ -47,14 +48,22 @@ const Keys<PlacementSpec>& node_use_keys() {
                                                  {"min-cut", Order::min_cut}});
   static const auto nodes = takes::list(takes::count(0, most_gpus));
   const auto read_order = [](const Section& given, PlacementSpec& spec) {
-    spec.order = given.is_list() ? Order::listed : rule.read(given);
-    if (given.is_list()) spec.nodes = nodes.read(given);
+    // No rule has a digit or a comma, so a slip in one is not taken for a host.
+    const bool listed =
+        given.is_list() ||
+        (names_hosts(given) && (has_digit(given.text()) || contains(given.text(), ',')));
+    spec.order = listed ? Order::listed : rule.read(given);
+    if (listed && names_hosts(given)) spec.hosts = host_list().read(given);
+    if (listed && spec.hosts.empty()) spec.nodes = nodes.read(given);
   };
   static const Keys<PlacementSpec> keys{
       {"gpus_per_node", &PlacementSpec::gpus_per_node, takes::count(1, most_gpus),
        "GPUs used in each node"},
-      {"placement", Form::either({rule.form, nodes.form}), read_order,
-       "Which nodes the job gets: a rule, or a list in rank order"},
+      {"placement",
+       Form::either({rule.form, host_list().form.parts[0],
+                     Form::list(Form::either({nodes.form.parts[0], host_list().form.parts[0]}))}),
+       read_order,
+       "Which nodes the job gets: a rule, or in rank order a list of nodes or a Slurm host list"},
   };
   return keys;
 }

@@ -69,6 +69,22 @@ void add_tier_counts(const Inventory& inventory, Json& json) {
   json["links_per_tier"] = links;
 }
 
+Json cabling_fault_json(const CablingFault& fault) {
+  return {{"kind", fault.kind},
+          {"part", fault.part},
+          {"problem", fault.problem},
+          {"cost", fault.cost},
+          {"lost_bytes_per_s", fault.lost.bytes_per_s()}};
+}
+
+void add_survey(const Survey& survey, Json& json) {
+  json["hosts"] = survey.hosts;
+  json["switches"] = survey.switches;
+  json["cables"] = survey.cables;
+  json["hosts_left_out"] = survey.left_out;
+  json["faults"] = mapped(survey.faults, cabling_fault_json);
+}
+
 Json inspection_json(const Inspection& inspection) {
   const Inventory& inventory = inspection.inventory;
   Json json;
@@ -79,6 +95,7 @@ Json inspection_json(const Inspection& inspection) {
   json["nodes"] = inventory.nodes;
   json["spare_nodes"] = inventory.spare_nodes;
   add_tier_counts(inventory, json);
+  if (inspection.survey) add_survey(*inspection.survey, json);
   json["transceivers"] = inventory.transceivers;
   json["bisection_bytes_per_s"] = inspection.bisection.bytes_per_s();
   json["diameter"] = inspection.diameter;

@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
@@ -47,12 +48,14 @@ std::string links_text(const Inventory& inventory) {
   return inventory.link_tiers.size() == 1 ? tiers : grouped(inventory.links()) + " = " + tiers;
 }
 
-std::string oversubscription_text(const Inventory& inventory, bool with_names) {
+std::string oversubscription_text(const Inventory& inventory, bool with_names,
+                                  bool is_uneven = false) {
   return joined(inventory.switch_tiers, ", ", [&](const SwitchTier& tier) {
     if (!tier.oversubscription) return std::string();
     const double ratio = *tier.oversubscription;
     return (ratio < 1 ? fmt::format("1:{:.4g}", 1 / ratio) : fmt::format("{:.4g}:1", ratio)) +
-           (with_names ? fmt::format(" at each {}", tier.oversubscribed_part.value_or(tier.name))
+           (with_names ? fmt::format(" at {} {}", is_uneven ? "the worst" : "each",
+                                     tier.oversubscribed_part.value_or(tier.name))
                        : "");
   });
 }
@@ -88,6 +91,23 @@ std::string bill_text(const Bill& bill) {
   return table.text();
 }
 
+std::string faults_text(const Survey& survey, const std::string& label) {
+  constexpr std::size_t most_of_a_kind = 15;
+  if (survey.faults.empty()) return "";
+  Table table({{"Fault" + label}, {"Where"}, {"What"}, {"Cost"}});
+  std::map<std::string_view, std::size_t> counts;
+  for (const CablingFault& fault : survey.faults) {
+    if (++counts[fault.kind] > most_of_a_kind) continue;
+    table.add_row({std::string(fault.kind), fault.part, fault.problem, fault.cost});
+  }
+  for (const auto& [kind, count] : counts) {
+    if (count <= most_of_a_kind) continue;
+    table.add_row(
+        {std::string(kind), grouped(count - most_of_a_kind) + " more, which --format json lists"});
+  }
+  return "\n" + table.text();
+}
+
 std::string fact_sheet(const Inspection& inspection) {
   const Inventory& inventory = inspection.inventory;
   std::string sheet;
@@ -95,11 +115,17 @@ std::string fact_sheet(const Inspection& inspection) {
     if (!text.empty()) sheet += fmt::format("{:<18}{}\n", title, text);
   };
   line("Fabric", design_text(inventory));
+  if (const auto& survey = inspection.survey) {
+    line("In the file",
+         fmt::format("{}, {}, {}", counted(survey->hosts, "host"),
+                     counted(survey->switches, "switch"), counted(survey->cables, "cable")));
+    line("Hosts left out", listed(survey->left_out, 3));
+  }
   line("GPUs", gpus_text(inventory));
   line("Switches", switches_text(inventory));
   line("Links", links_text(inventory));
   line("Transceivers", grouped(inventory.transceivers));
-  line("Oversubscription", oversubscription_text(inventory, true));
+  line("Oversubscription", oversubscription_text(inventory, true, inspection.survey.has_value()));
   line("Bisection", to_text(inspection.bisection) + " in one direction");
   line("Diameter", counted(inspection.diameter, inventory.switches() == 0 ? "link" : "switch"));
   line("Injection", injection_text(inventory));
@@ -179,6 +205,7 @@ std::string inspections_table(std::span<const Inspection> inspections) {
     for (const Warning& warning : inspection.warnings) {
       text += fmt::format("Warning{}: {}\n", label, warning.message);
     }
+    if (inspection.survey) text += faults_text(*inspection.survey, label);
     if (inspection.path) {
       text += fmt::format("\nPath{} from {}", label, traced_path_text(*inspection.path));
     }

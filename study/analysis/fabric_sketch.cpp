@@ -1,6 +1,7 @@
 #include <set>
 #include <tuple>
 
+#include "fabrics/hosts.hpp"
 #include "fabrics/topology.hpp"
 #include "fabrics/torus/torus.hpp"
 #include "study/analysis/study_sketches.hpp"
@@ -61,8 +62,8 @@ class Cabling {
   Cabling(const Topology& fabric, const Inventory& inventory, const HarmedParts& harmed)
       : names_(1 + inventory.switch_tiers.size()) {
     for (std::uint32_t node = 0; node < fabric.shape().nodes; ++node) {
-      names_[0].push_back((fabric.shape().gpus_per_node > 1 ? "node" : "gpu") +
-                          std::to_string(node));
+      const bool is_gpu = fabric.shape().gpus_per_node == 1 && !fabric.shape().hosts;
+      names_[0].push_back(is_gpu ? "gpu" + std::to_string(node) : node_name(fabric.shape(), node));
     }
     const Wiring wiring = fabric.wiring();
     const std::vector<std::optional<Box>> boxes = box_devices(wiring, fabric.shape(), inventory);

@@ -1,12 +1,16 @@
 #include "study/analysis/inspection.hpp"
 
+#include <numeric>
 #include <set>
 #include <tuple>
 
 #include <fmt/core.h>
 
 #include "core/files.hpp"
+#include "core/format.hpp"
 #include "core/parse.hpp"
+#include "fabrics/imported/cluster.hpp"
+#include "fabrics/simgrid_platform.hpp"
 #include "input/formats/formats.hpp"
 #include "input/scenario.hpp"
 #include "input/sections/sections.hpp"
@@ -37,8 +41,9 @@ bool shapes_inspection(const std::string& key, bool with_path) {
 
 /// One point for each design, however many workloads it is crossed with.
 std::vector<DistinctPoint> distinct_designs(const Study& study, const InspectRequest& request) {
-  std::vector<DistinctPoint> designs = distinct_points(
-      study, [&](const std::string& key) { return shapes_inspection(key, !request.path.empty()); });
+  std::vector<DistinctPoint> designs = distinct_points(study, [&](const std::string& key) {
+    return shapes_inspection(key, !request.path.empty() || !request.simgrid.empty());
+  });
   std::erase_if(designs, [&](const DistinctPoint& design) {
     return !request.variant.empty() && study.variant(design.index) != request.variant;
   });
@@ -98,6 +103,32 @@ TracedPath trace_ranks(const Section& root, const Topology& fabric,
   return path;
 }
 
+/// Of all GPUs; or, where those are too many, of the workload's.
+void write_platform(const Section& root, const Topology& fabric, const std::string& path,
+                    Warnings& warnings) {
+  const std::uint64_t seed = model_keys().read(root["model"]).seed;
+  std::vector<GpuId> gpus(fabric.shape().gpus());
+  std::iota(gpus.begin(), gpus.end(), 0);
+  if (gpus.size() > most_platform_gpus) {
+    gpus = gpus_of_ranks(root, fabric, seed);
+    warnings.push_back(
+        {"partial-platform", fmt::format("the SimGrid platform has only the workload's {} GPUs",
+                                         grouped(gpus.size()))});
+  }
+  if (gpus.size() > most_platform_gpus) {
+    throw Refusal(fmt::format("--simgrid: {} GPUs are over a platform's limit of {}",
+                              grouped(gpus.size()), grouped(most_platform_gpus)),
+                  "choose some with workload.ranks or workload.placement");
+  }
+  if (const auto router = fabric.make_router({});
+      router->adaptive() || !router->change_dates().empty()) {
+    warnings.push_back({"static-platform",
+                        "the SimGrid platform has the routes and rates of the idle fabric at time "
+                        "zero, so nothing in it adapts, fails later or is repaired"});
+  }
+  write_file(path, to_simgrid_platform(fabric, gpus, seed));
+}
+
 Inspection inspect_design(const Section& root, const InspectRequest& request) {
   FabricSpec spec = read_fabric(root);
   std::ignore = read_profile(root, spec);
@@ -109,6 +140,8 @@ Inspection inspect_design(const Section& root, const InspectRequest& request) {
   if (!request.path.empty()) inspection.path = trace_ranks(root, *fabric, request.path);
   if (!request.dot.empty()) write_file(request.dot, to_dot(*fabric));
   if (!request.graphml.empty()) write_file(request.graphml, to_graphml(*fabric));
+  if (!request.simgrid.empty()) write_platform(root, *fabric, request.simgrid, inspection.warnings);
+  if (spec.type == &imported_type) inspection.survey = spec.as<ImportedSpec>().cluster->survey;
   return inspection;
 }
 
@@ -123,7 +156,8 @@ Inspection inspect(const Topology& fabric) {
 
 std::vector<Inspection> inspect_study(const Study& study, const InspectRequest& request) {
   const std::vector<DistinctPoint> designs = distinct_designs(study, request);
-  if (designs.size() > 1 && !(request.dot.empty() && request.graphml.empty())) {
+  if (designs.size() > 1 &&
+      !(request.dot.empty() && request.graphml.empty() && request.simgrid.empty())) {
     throw InputError(fmt::format(
         "a file holds one fabric and the scenario has {}; choose one with --variant or --set",
         designs.size()));

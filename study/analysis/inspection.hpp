@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fabrics/survey.hpp"
 #include "fabrics/topology.hpp"
 #include "study/study.hpp"
 
@@ -43,6 +44,7 @@ struct Inspection {
   std::uint32_t diameter = 0;
   Warnings warnings;
   std::optional<TracedPath> path;
+  std::optional<Survey> survey;  ///< Of an imported fabric
 };
 
 [[nodiscard]] Inspection inspect(const Topology& fabric);
@@ -53,9 +55,10 @@ struct InspectRequest {
   std::vector<std::string> path;  ///< Two ranks
   std::string dot;
   std::string graphml;
+  std::string simgrid;
 };
 
-/// One for each of the study's distinct fabrics. Writes the drawings asked for.
+/// One for each of the study's distinct fabrics. Writes the files asked for.
 [[nodiscard]] std::vector<Inspection> inspect_study(const Study& study,
                                                     const InspectRequest& request);
 

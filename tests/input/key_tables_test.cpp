@@ -44,7 +44,7 @@ std::vector<std::string> pages_of(const std::string& key) {
     return {"jobs.md"};
   if (key.starts_with(".fabric.transport")) return {"packets.md"};
   if (under("fabric.prices") || under("fabric.building")) return {"costs.md"};
-  if (under("fabric") || under("node")) return {"fabrics.md"};
+  if (under("fabric") || under("node")) return {"fabrics.md", "clusters.md"};
   if (under("failures")) return {"failures.md"};
   if (under("workload.training")) return {"training.md"};
   if (key.ends_with(".algorithm")) return {"collectives.md", "workloads.md"};

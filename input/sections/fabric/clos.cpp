@@ -93,11 +93,9 @@ void read_switch_ports(const Section& fabric, FabricSpec& spec) {
 }
 
 Keys<ClosSpec> clos_keys() {
-  const Takes<std::vector<double>> ratios{
-      Form::either({takes::ratio().form, Form::list(takes::ratio().form)}), read_oversubscription};
   return {
       {"radix", &ClosSpec::radix, takes::count(2, most_ports), "Physical ports of each switch"},
-      {"oversubscription", &ClosSpec::oversubscription, ratios.neutral_at({1}),
+      {"oversubscription", &ClosSpec::oversubscription, oversubscription_ratios(),
        "Rate down over rate up at the leaves, or a list with the leaves first"},
       {"ports", Form::list(tier_keys().form()),
        "Each tier's, leaves first, in place of radix and oversubscription"},
@@ -122,6 +120,12 @@ Keys<ClosSpec> clos_keys() {
 }
 
 }  // namespace
+
+Takes<std::vector<double>> oversubscription_ratios() {
+  const Takes<std::vector<double>> ratios{
+      Form::either({takes::ratio().form, Form::list(takes::ratio().form)}), read_oversubscription};
+  return ratios.neutral_at({1});
+}
 
 FabricFamily clos_family() {
   static constexpr std::array<std::string_view, 2> tiers{"leaf_spine", "spine_core"};

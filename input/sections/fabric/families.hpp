@@ -40,6 +40,11 @@ inline std::vector<FabricFamily> fabric_families() {
   return {clos_family(), torus_family(), dragonfly_family(), graph_family()};
 }
 
+/// Takes the place of the graph's reader where `from` is given.
+[[nodiscard]] const FabricReader& imported_reader();
+/// Reads that file and joins it to the node, once the keys of both are read.
+void import_fabric(const Section& root, FabricSpec& spec);
+
 // Keys that several families share.
 
 /// `nodes` and `gpus`.
@@ -48,6 +53,8 @@ inline std::vector<FabricFamily> fabric_families() {
 [[nodiscard]] Keys<FabricSpec> hashing_keys();
 /// `tier_links`, for a family whose switches are joined by these tiers.
 [[nodiscard]] Keys<FabricSpec> tier_link_keys(Names tiers, std::string_view meaning);
+/// Leaves first.
+[[nodiscard]] Takes<std::vector<double>> oversubscription_ratios();
 /// In metres.
 [[nodiscard]] Takes<double> link_length(std::string example);
 [[nodiscard]] Takes<Prices> prices_section();
