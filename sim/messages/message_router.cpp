@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/lists.hpp"
+#include "fabrics/hosts.hpp"
 
 namespace fabricsim {
 
@@ -52,7 +53,8 @@ void MessageRouter::count_flows(std::span<const LinkShare> links, int change) {
 
 std::string MessageRouter::describe(const BoundOp& op, Rank rank) const {
   const GpuId gpu = gpu_of(op, rank);
-  const auto node = shape_.torus_dims.empty() ? fmt::format(" in node{}", shape_.node_of(gpu)) : "";
+  const auto node =
+      shape_.torus_dims.empty() ? " in " + node_name(shape_, shape_.node_of(gpu)) : "";
   return fmt::format("rank {} (gpu{}{})", op.members[rank].number(), gpu, node);
 }
 
