@@ -31,6 +31,9 @@ class WiringLister {
   explicit WiringLister(const Point& scenario) : scenario_(scenario), root_(scenario.root()) {}
 
   std::vector<RoutedWiring> list() {
+    // A cluster that stands leaves only its routing to choose.
+    if (root_["fabric"]["from"])
+      return {crossed({{}}, "fabric.routing", {"spray", "adaptive", "ecmp"})};
     const Texts types{"fat-tree", "rail-optimized", "rail-only", "multi-plane", "dragonfly"};
     for (const KeyValues& typed : crossed({{}}, "fabric.type", types)) {
       const std::string type = scenario_.with(typed).root()["fabric"]["type"].text();
