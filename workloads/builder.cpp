@@ -34,6 +34,29 @@ Pattern pattern_of(const LibraryRun& run, Collective collective) {
           .kind = pairs ? OpKind::collective : OpKind::rendezvous};
 }
 
+/// One would hold each copy up until all have got there.
+bool has_barrier(const Schedule& schedule, Sync sync) {
+  const std::vector<Stage> stages = schedule.stages();
+  return schedule.has_dependencies() || (sync == Sync::barrier && schedule.step_count() > 1) ||
+         (!stages.empty() && std::any_of(std::next(stages.begin()), stages.end(),
+                                         [](const Stage& stage) { return stage.barrier; }));
+}
+
+bool have_one_shape(const Schedule& a, const Schedule& b) {
+  const auto steps_of = [](const Stage& stage) {
+    return std::tie(stage.steps, stage.lane_steps, stage.stands_for);
+  };
+  return a.rank_count() == b.rank_count() && a.lane_count() == b.lane_count() &&
+         std::ranges::equal(a.stages(), b.stages(), {}, steps_of, steps_of);
+}
+
+/// All that times a plan's messages, beside its schedule.
+auto terms_of(const CollectivePlan& plan) {
+  const Pattern& pattern = plan.pattern;
+  return std::tie(plan.request, pattern.within_node.wait, pattern.within_node.efficiency,
+                  pattern.between_nodes.wait, pattern.between_nodes.efficiency, pattern.least_time);
+}
+
 }  // namespace
 
 std::uint32_t WorkloadBuilder::group(const std::vector<JobRank>& ranks) {
@@ -164,6 +187,21 @@ std::vector<const CollectivePlan*> WorkloadBuilder::plan_transfer(
   std::shared_ptr<const Schedule>& transfer = transfers_[{ranks, size}];
   if (!transfer) transfer = make_transfer(ranks, size);
   return plan({Collective::sendrecv, "", size}, groups, transfer);
+}
+
+std::shared_ptr<const CollectivePlan> WorkloadBuilder::side_by_side(
+    std::span<const CollectivePlan* const> plans) const {
+  const CollectivePlan& first = *plans[0];
+  std::vector<std::shared_ptr<const Schedule>> parts;
+  for (const CollectivePlan* const plan : plans) {
+    const Schedule& schedule = *parts.emplace_back(plan->pattern.schedule);
+    if (terms_of(*plan) != terms_of(first) || has_barrier(schedule, cluster_.model.sync) ||
+        !have_one_shape(schedule, *parts[0]))
+      return nullptr;
+  }
+  const auto made = std::make_shared<CollectivePlan>(first);
+  made->pattern.schedule = in_a_row(std::move(parts));
+  return made;
 }
 
 std::uint32_t WorkloadBuilder::pattern(const CollectivePlan& plan, Batching batching) {

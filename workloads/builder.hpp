@@ -52,6 +52,10 @@ class WorkloadBuilder {
   /// Each rank of a group's first half sends `size` to its counterpart in the second.
   [[nodiscard]] std::vector<const CollectivePlan*> plan_transfer(
       std::span<const std::uint32_t> groups, Bytes size);
+  /// One plan for several groups' ranks in a row, in place of one for each. Null unless they run
+  /// alike and with no barrier. The caller keeps it for as long as it uses the builder.
+  [[nodiscard]] std::shared_ptr<const CollectivePlan> side_by_side(
+      std::span<const CollectivePlan* const> plans) const;
 
   /// The index for Op::pattern. The op must pay, as compute, the latency that `batching` drops.
   [[nodiscard]] std::uint32_t pattern(const CollectivePlan& plan, Batching batching = {});

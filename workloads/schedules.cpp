@@ -1,6 +1,7 @@
 #include "workloads/schedules.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace fabricsim {
@@ -21,6 +22,30 @@ class Transfer final : public Schedule {
  private:
   std::uint32_t senders_;
   Bytes size_;
+};
+
+class SideBySide final : public Schedule {
+ public:
+  explicit SideBySide(std::vector<std::shared_ptr<const Schedule>> parts)
+      : parts_(std::move(parts)), ranks_(parts_[0]->rank_count()) {}
+
+  std::uint32_t rank_count() const override {
+    return static_cast<std::uint32_t>(parts_.size()) * ranks_;
+  }
+  std::uint32_t lane_count() const override { return parts_[0]->lane_count(); }
+  std::vector<Stage> stages() const override { return parts_[0]->stages(); }
+
+  void sends(std::uint32_t lane, std::uint32_t step, Rank sender,
+             std::vector<Message>& messages) const override {
+    const std::size_t first = messages.size();
+    parts_[sender / ranks_]->sends(lane, step, sender % ranks_, messages);
+    for (Message& message : std::span(messages).subspan(first))
+      message.to += sender - sender % ranks_;
+  }
+
+ private:
+  std::vector<std::shared_ptr<const Schedule>> parts_;
+  std::uint32_t ranks_;
 };
 
 class BatchedSchedule final : public Schedule {
@@ -72,6 +97,10 @@ class BatchedSchedule final : public Schedule {
 
 std::shared_ptr<const Schedule> make_transfer(std::uint32_t ranks, Bytes size) {
   return std::make_shared<Transfer>(ranks, size);
+}
+
+std::shared_ptr<const Schedule> in_a_row(std::vector<std::shared_ptr<const Schedule>> parts) {
+  return std::make_shared<SideBySide>(std::move(parts));
 }
 
 std::shared_ptr<const Schedule> batched(std::shared_ptr<const Schedule> schedule,

@@ -10,6 +10,10 @@ namespace fabricsim {
 /// Each rank of the first half sends `size` to its counterpart in the second.
 [[nodiscard]] std::shared_ptr<const Schedule> make_transfer(std::uint32_t ranks, Bytes size);
 
+/// Schedules of one shape and without dependencies, each on the next run of ranks.
+[[nodiscard]] std::shared_ptr<const Schedule> in_a_row(
+    std::vector<std::shared_ptr<const Schedule>> parts);
+
 /// How many runs of a collective, and how many of its steps, each simulated message stands for.
 struct Batching {
   std::uint32_t runs = 1;

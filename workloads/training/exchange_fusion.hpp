@@ -8,6 +8,6 @@ namespace fabricsim {
 /// alike and with no barrier. That changes no time, but spares an op for each, and lets the engine
 /// replay groups that share links. The exchange's groups and the plan's change in step.
 void fuse_groups(StepExchange& exchange, ExchangePlan& plan, const TrainingSpec& spec,
-                 WorkloadBuilder& builder, Sync sync);
+                 WorkloadBuilder& builder);
 
 }  // namespace fabricsim

@@ -48,7 +48,7 @@ class StepPlanner {
     check_exchanges(placed_.spec, exchanges_, builder_);
     for (StepExchange& exchange : exchanges_.all) {
       fuse_groups(exchange, plans_.emplace_back(plan_exchange(exchange, builder_)), placed_.spec,
-                  builder_, cluster.model.sync);
+                  builder_);
     }
   }
 
