@@ -6,11 +6,14 @@
 
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/lists.hpp"
 #include "core/version.hpp"
 #include "fabrics/build.hpp"
+#include "input/input_files.hpp"
 #include "report/data/trace.hpp"
 #include "report/page/page.hpp"
 #include "report/text/figures.hpp"
+#include "study/check.hpp"
 
 namespace fabricsim {
 
@@ -83,6 +86,11 @@ void RunExtras::declare(Command& command) {
 void RunExtras::prepare(const Study& study, StudyOptions& options) const {
   check_output_path("--report", report_, study, options.folder);
   check_output_path("--trace", trace_, study, options.folder);
+  if (trace_.empty() && report_.empty()) return;
+  require_a_valid_point(study);  // Finds the files that it names, such as a profiler's trace
+  const auto inputs = mapped(study.files().all(), [](const auto& file) { return file.first; });
+  refuse_to_overwrite("--report", report_, inputs);
+  refuse_to_overwrite("--trace", trace_, inputs);
   if (trace_.empty()) return;
   if (trace_ == report_) throw InputError("--trace and --report name the same file");
   if (study.size() > 1) {

@@ -6,6 +6,7 @@
 #include <boost/uuid/uuid_io.hpp>
 
 #include "core/files.hpp"
+#include "input/formats/trace/files.hpp"
 
 namespace fabricsim {
 
@@ -38,6 +39,33 @@ std::shared_ptr<const InputFile> InputFiles::read(const Source& naming, const st
     throw InputError("there is no " + name);
   }
   return files_[name];
+}
+
+std::pair<std::shared_ptr<const InputFile>, std::shared_ptr<traces::TraceFiles>>
+InputFiles::read_trace(const Source& naming, const std::string& relative) {
+  const std::string path = std::filesystem::path(naming.folder) / relative;
+  if (std::error_code absent;
+      naming.builtin || (builtin_text(relative) && !std::filesystem::exists(path, absent))) {
+    const auto file = read(naming, relative, traces::largest_record);
+    std::shared_ptr<traces::TraceFiles>& trace = traces_[file->name];
+    if (!trace) trace = std::make_shared<traces::TraceFiles>(file->name, file->text);
+    return {file, trace};
+  }
+  if (const auto error = trace_errors_.find(path); error != trace_errors_.end())
+    error->second.raise();
+  if (!files_.contains(path) || files_[path]->digest.empty()) {
+    try {
+      const auto trace = traces_[path] = std::make_shared<traces::TraceFiles>(path);
+      // Its files are listed too, with no digest, so that no output replaces one.
+      for (const std::string& part : trace->paths())
+        files_.try_emplace(part, std::make_shared<InputFile>(InputFile{part}));
+      files_[path] = std::make_shared<InputFile>(InputFile{path, "", digest_of(trace->digest())});
+    } catch (const InputError& error) {
+      trace_errors_.emplace(path, error);
+      throw;
+    }
+  }
+  return {files_[path], traces_[path]};
 }
 
 ValuePtr InputFiles::document(const InputFile& file, Layer layer) {

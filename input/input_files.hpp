@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "input/builtin.hpp"
 #include "input/value.hpp"
@@ -21,6 +22,9 @@ class InputFiles {
   /// Throws InputError if the file is unreadable or over the limit.
   [[nodiscard]] std::shared_ptr<const InputFile> read(const Source& naming,
                                                       const std::string& relative, Bytes limit);
+  /// Of a trace on disk, the file has a digest but no text. The trace is null if add() gave that.
+  [[nodiscard]] std::pair<std::shared_ptr<const InputFile>, std::shared_ptr<traces::TraceFiles>>
+  read_trace(const Source& naming, const std::string& relative);
   [[nodiscard]] ValuePtr document(const InputFile& file, Layer layer);
   [[nodiscard]] ValuePtr preset(const Builtin& builtin);
 
@@ -32,6 +36,8 @@ class InputFiles {
   ByName files_;
   std::map<std::string, std::shared_ptr<const Source>> sources_;
   std::map<std::string, ValuePtr, std::less<>> documents_;
+  std::map<std::string, std::shared_ptr<traces::TraceFiles>> traces_;
+  std::map<std::string, InputError> trace_errors_;  ///< So that no point reads a bad one again
 };
 
 /// What reading one point has come across.

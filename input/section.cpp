@@ -187,6 +187,15 @@ Section Section::document() const {
   return {reading_->files->document(*file(largest_scenario), layer), reading_};
 }
 
+std::shared_ptr<traces::TraceFiles> Section::trace_files() const {
+  if (scalar("a file, a folder or a prefix").value_->text.empty()) fail_expecting("a file's name");
+  const auto [file, trace] = parsed([&](const std::string& path) {
+    return reading_->files->read_trace(*value_->origin.source, path);
+  });
+  reading_->files_used[file->name] = file;
+  return trace;
+}
+
 std::string Section::message(std::string_view problem) const { return message("", problem); }
 
 std::string Section::message(std::string_view key, std::string_view problem) const {

@@ -17,6 +17,9 @@ namespace fabricsim {
 
 struct Value;
 struct Reading;
+namespace traces {
+class TraceFiles;
+}
 
 /// A file that a scenario names. It is read once for a whole study.
 struct InputFile {
@@ -92,6 +95,8 @@ class Section {
   [[nodiscard]] std::shared_ptr<const InputFile> file(Bytes limit = 16_MiB) const;
   /// The root of that file as YAML, under the limits of a scenario.
   [[nodiscard]] Section document() const;
+  /// Likewise the trace that it names, which is too large to keep as text. Null in a stored study.
+  [[nodiscard]] std::shared_ptr<traces::TraceFiles> trace_files() const;
 
   /// Decides between two keys that exclude each other, such as a preset's and the user's.
   [[nodiscard]] Layer layer() const;

@@ -1,6 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
-file(GLOB_RECURSE files CONFIGURE_DEPENDS *.yaml *.csv *.txt *.xml)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS *.yaml *.csv *.txt *.xml *.json)
 list(FILTER files EXCLUDE REGEX "CMakeLists.txt$")
 fabricsim_embed(scenario_files FILES ${files})
 

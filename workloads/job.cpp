@@ -7,6 +7,7 @@
 #include "workloads/checkpoint/plan.hpp"
 #include "workloads/flows/plan.hpp"
 #include "workloads/ops/plan.hpp"
+#include "workloads/trace/plan.hpp"
 #include "workloads/training/plan.hpp"
 
 namespace fabricsim {

@@ -7,6 +7,7 @@
 #include "workloads/checkpoint/spec.hpp"
 #include "workloads/flows/spec.hpp"
 #include "workloads/ops/spec.hpp"
+#include "workloads/trace/spec.hpp"
 #include "workloads/training/spec.hpp"
 
 namespace fabricsim {
@@ -24,7 +25,7 @@ struct KindTable {
 
 /// Each kind has overloads of check_kind(), plan_kind() and uses_auto() in its folder's plan.hpp,
 /// and one of add_summary() in study/results.
-using WorkloadKinds = KindTable<OpsSpec, TrainingSpec, FlowsSpec, CheckpointSpec>;
+using WorkloadKinds = KindTable<OpsSpec, TrainingSpec, FlowsSpec, CheckpointSpec, TraceSpec>;
 
 /// What a job is to do, and where. The fields of its errors are relative to this.
 struct WorkloadSpec {

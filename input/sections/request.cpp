@@ -11,6 +11,7 @@ namespace fabricsim {
 namespace {
 
 constexpr Bytes largest_buffer = 1024 * 1024 * 1_GiB;
+constexpr std::string_view algorithm_meaning = "best tries them all; auto chooses as NCCL does";
 
 /// Looks a key up in an op and then in its defaults.
 class RequestKeys {
@@ -198,13 +199,25 @@ const Keys<OpSpec>& request_keys() {
   static const Keys<OpSpec> keys = [] {
     Keys<OpSpec> all{
         {"collective", any_collective().form, "What to compute"},
-        {"algorithm", any_algorithm().form, "best tries them all; auto chooses as NCCL does"},
+        {"algorithm", any_algorithm().form, algorithm_meaning},
         {"schedule", takes::text().form, "A file with your own schedule, in YAML or MSCCL XML"},
     };
     for (const RequestOption& option : request_options()) {
       all.add({option.key.form.name, option.key.form, option.key.form.meaning});
     }
     return all;
+  }();
+  return keys;
+}
+
+const Keys<Request>& algorithm_keys() {
+  static const Keys<Request> keys = [] {
+    Keys<Request> some{{"algorithm", &Request::algorithm, any_algorithm(), algorithm_meaning}};
+    for (const RequestOption& option : request_options()) {
+      const std::string_view name = option.key.form.name;
+      if (name == "inter_node" || name == "channels" || name == "protocol") some.add(option.key);
+    }
+    return some;
   }();
   return keys;
 }

@@ -21,11 +21,12 @@ WorkloadReader ops_reader();
 WorkloadReader training_reader();
 WorkloadReader flows_reader();
 WorkloadReader checkpoint_reader();
+WorkloadReader trace_reader();
 
 /// The default kind comes first.
 inline const std::vector<WorkloadReader>& workload_kinds() {
   static const std::vector<WorkloadReader> kinds{ops_reader(), training_reader(), flows_reader(),
-                                                 checkpoint_reader()};
+                                                 checkpoint_reader(), trace_reader()};
   return kinds;
 }
 
@@ -47,7 +48,9 @@ void allow_only(const Section& workload, const Form& form, std::string_view mark
 [[nodiscard]] Takes<Bytes> buffer_size();
 /// The keys that describe one collective, which only read_request() reads.
 [[nodiscard]] const Keys<OpSpec>& request_keys();
-/// Reads those keys into `op`. Any that `own` lacks comes from `defaults`, where it applies.
+/// Those of them that choose how any collective runs, whatever it is.
+[[nodiscard]] const Keys<Request>& algorithm_keys();
+/// Reads request_keys() into `op`. Any that `own` lacks comes from `defaults`, where it applies.
 /// The keys of `defaults` that were looked at are added to `inherited`.
 void read_request(const Section& own, const Section& defaults, OpSpec& op,
                   std::set<std::string_view>& inherited);

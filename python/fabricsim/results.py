@@ -48,6 +48,7 @@ class Run(Record):
     flows: list[Record]
     packets: Record
     jobs: list[Record]
+    trace: Record
 
 
 class Fabric(Record):

@@ -47,6 +47,11 @@ constexpr std::array reliability_fields = {"reliability/expected_interruptions",
 constexpr std::array packet_fields = {"packets/sent",  "packets/pauses", "packets/marks",
                                       "packets/trims", "packets/drops",  "packets/max_queue_bytes"};
 
+constexpr std::array trace_fields = {
+    "measured_s",         "collectives",         "bytes",
+    "compute_s",          "predicted/compute_s", "predicted/exposed_s",
+    "predicted/copies_s", "predicted/idle_s"};
+
 struct CsvColumn {
   std::string title;
   Json::json_pointer field;
@@ -98,6 +103,7 @@ std::vector<CsvColumn> columns_of(std::span<const Result> results) {
     add_if(tokens, std::array{"tokens_per_s", "usd_per_million_tokens"}, within);
     add_if(reliability, std::array{"reliability/goodput"}, within);
   }
+  add_if(any(&RunTiming::trace), trace_fields, "trace/");
   return columns;
 }
 

@@ -14,6 +14,7 @@
 #include "fabrics/spec.hpp"
 #include "study/param.hpp"
 #include "workloads/jobs/plan.hpp"
+#include "workloads/trace/timeline.hpp"
 #include "workloads/training/layers.hpp"
 #include "workloads/training/memory.hpp"
 #include "workloads/training/timeline.hpp"
@@ -26,6 +27,7 @@ constexpr std::uint32_t overview_process = 1;
 constexpr std::uint32_t first_rank_process = 2;
 constexpr std::uint32_t pipeline_process = first_rank_process + most_gpus;
 constexpr std::uint32_t first_job_process = pipeline_process + 1;
+constexpr std::uint32_t first_replay_process = first_job_process + most_jobs;
 
 /// Perfetto counts whole nanoseconds, so slices must not overlap after rounding to them.
 std::int64_t whole_ns(Duration date) { return std::llround(date / 1_ns); }
@@ -166,9 +168,11 @@ void add_op_slices(const Job& job, std::span<const Span> ops, std::size_t first,
   });
   // A listed flow's compute is only the wait for its start.
   const bool waits = std::holds_alternative<FlowsPlan>(job.plan);
+  // A replay's other ops are only the delays between its collectives.
+  const bool only_sending = std::holds_alternative<TracePlan>(job.plan);
   for (std::uint32_t op = 0; op < ops.size() && slices.size() < most; ++op) {
     const std::uint32_t group = workload.ops[op].group;
-    if (!shown[group]) continue;
+    if (!shown[group] || (only_sending && workload.ops[op].pattern == Op::no_pattern)) continue;
     slices.push_back({traced_op_name(job, op),
                       "op",
                       ops[op].start + (waits ? workload.ops[op].compute : Duration()),
@@ -254,6 +258,47 @@ Json add_pipeline(TraceWriter& writer, const StepPlan& plan, const Job& job,
   return figures;
 }
 
+/// Appends up to `most` of a rank's kernels, by stream. The step's clock may start after the first.
+void add_streams(TraceWriter& writer, std::uint32_t process, const traces::RankTrace& own,
+                 const std::vector<Span>& spans, std::size_t most) {
+  std::map<std::string, std::vector<TraceSlice>> streams;
+  for (std::size_t index = 0; index < spans.size() && most > 0; ++index) {
+    const traces::Node& node = own.nodes[index];
+    const bool sends = node.communication != traces::no_index;
+    if ((node.stream == traces::no_index && !sends) || spans[index].end < Duration()) continue;
+    --most;
+    TraceSlice slice{own.names[node.name], sends ? "communication" : "work",
+                     std::max(spans[index].start, Duration()), spans[index].end, Json::object()};
+    if (sends) {
+      const traces::Communication& made = own.communications[node.communication];
+      slice.args["operation"] = traces::text_of(made.operation);
+      if (made.size) slice.args["bytes"] = made.size->count();
+    }
+    streams[node.stream == traces::no_index ? "transfers" : own.names[node.stream]].push_back(
+        std::move(slice));
+  }
+  for (auto& [name, slices] : streams) writer.add_threads(process, name, std::move(slices));
+}
+
+/// The first recorded ranks, each as predicted and as recorded. Returns how much that shows.
+Json add_replay(TraceWriter& writer, const TracePlan& plan, const Outcome& outcome) {
+  constexpr std::size_t most_nodes = 100'000;
+  const traces::Recording& recording = plan.replay->recording;
+  std::uint32_t process = first_replay_process;
+  std::uint32_t trace = 0;
+  for (std::size_t nodes = 0; trace < recording.ranks.size(); ++trace) {
+    const traces::RankTrace& own = recording.ranks[trace];
+    if ((nodes += own.nodes.size()) > most_nodes && trace > 0) break;
+    const auto add = [&](const char* kind, const std::vector<Span>& spans) {
+      writer.add_process(process, fmt::format("rank {}, {}", own.rank, kind), 0);
+      add_streams(writer, process++, own, spans, most_nodes);
+    };
+    add("predicted", traces::predicted_spans(plan, trace, outcome));
+    if (recording.has_dates()) add("recorded", traces::recorded_spans(*plan.replay, trace));
+  }
+  return {{"recorded_ranks_shown", trace}};
+}
+
 }  // namespace
 
 std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric, const Job& job,
@@ -289,6 +334,8 @@ std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric, cons
                 {"messages_shown", recorded.flows().size()}};
   if (const auto* const step = std::get_if<StepPlan>(&job.plan))
     about.update(add_pipeline(writer, *step, job, outcome));
+  if (const auto* const replay = std::get_if<TracePlan>(&job.plan))
+    about.update(add_replay(writer, *replay, outcome));
   return writer.finish(about);
 }
 

@@ -79,7 +79,8 @@ class TraceRecorder : public Observer {
 };
 
 /// The run in Chrome's Trace Event Format: one process for its ops and the load on each tier,
-/// one for the messages that each rank sends, and for a training step one for its pipeline.
+/// one for the messages that each rank sends, for a training step one for its pipeline, and for a
+/// replay one for the streams of each recorded rank.
 [[nodiscard]] std::string trace_json(const TraceRecorder& recorded, const Fabric& fabric,
                                      const Job& job, const Outcome& outcome);
 

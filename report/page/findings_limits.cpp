@@ -28,6 +28,13 @@ std::string step_text(const TrainingResult& step, Duration time) {
 std::string limit_text(const RunTiming& timing) {
   std::string text = "limited by " + cause_text(timing);
   if (timing.training) return text + ": " + step_text(*timing.training, timing.time);
+  if (timing.trace && timing.time > Duration()) {
+    const GpuTimes& parts = timing.trace->predicted;
+    return fmt::format(
+        "{}: on rank {}, compute takes {} of the step, exposed communication {} and idle time {}",
+        text, timing.trace->rank, percent_text(parts.compute / timing.time),
+        percent_text(parts.exposed / timing.time), percent_text(parts.idle / timing.time));
+  }
   if (timing.hottest_links.empty()) return text;
   const LinkLoad& link = timing.hottest_links[0];
   return fmt::format("{}; {}, {}, is busy {} of the time", text,

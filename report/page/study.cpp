@@ -164,6 +164,10 @@ std::string study_page_data(const StoredStudy& stored) {
       matrices.replace_by_index(run["training"]["traffic_matrix"]);
       if (stored.results.size() > most_timelines) run["training"].erase("timeline");
     }
+    if (run.contains("trace") && stored.results.size() > most_timelines) {
+      run["trace"]["predicted"].erase("timeline");
+      if (run["trace"].contains("recorded")) run["trace"]["recorded"].erase("timeline");
+    }
     if (run.contains("warnings")) {
       for (Json& warning : run["warnings"]) warnings.replace_by_index(warning);
     }

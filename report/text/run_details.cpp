@@ -53,6 +53,30 @@ std::string gpu_line(const TrainingResult& training) {
       to_text(memory.activations), to_text(memory.buffers));
 }
 
+std::string trace_text(const TraceResult& trace, Duration step) {
+  Table table =
+      table_of({{fmt::format("on rank {}", trace.rank)}}, {"recorded", "predicted", "share"});
+  table.add_row({"step", trace.measured ? to_text(*trace.measured) : "", to_text(step), ""});
+  const auto add_part = [&](const char* name, Duration GpuTimes::*part) {
+    const Duration time = trace.predicted.*part;
+    table.add_row({name, trace.recorded ? to_text(*trace.recorded.*part) : "", to_text(time),
+                   step > Duration() ? percent_text(time / step) : ""});
+  };
+  add_part("compute", &GpuTimes::compute);
+  add_part("exposed communication", &GpuTimes::exposed);
+  add_part("exposed copies", &GpuTimes::copies);
+  add_part("idle", &GpuTimes::idle);
+  const std::string operations = joined(trace.operations, ", ", [](const OperationCount& each) {
+    return fmt::format("{} {} ({})", grouped(each.count), each.name, to_text(each.bytes));
+  });
+  return wrapped(fmt::format("{} of the trace, from {}. Rank {} has {}.",
+                             trace.step.empty() ? "All" : trace.step,
+                             counted(trace.recorded_ranks, "recorded rank"), trace.rank,
+                             operations.empty() ? "no communication" : operations),
+                 /*width=*/100) +
+         "\n" + table.text();
+}
+
 std::string reliability_text(const Reliability& reliability) {
   std::string text =
       fmt::format("If {}, a job on {} expects {:.2f} interruptions, with a {:.1f}% chance of none.",
@@ -222,6 +246,7 @@ std::string run_details(const Result& result) {
     text += "\n" + layout_line(*training) + "\n" + breakdown_table(*training, timing.time).text() +
             gpu_line(*training);
   }
+  if (timing.trace) text += "\n" + trace_text(*timing.trace, timing.time);
   if (!timing.jobs.empty()) text += "\n" + job_table(timing.jobs).text();
   if (timing.reliability) text += "\n" + reliability_text(*timing.reliability);
   if (result.subject) text += bill_text(*result.subject, timing);

@@ -41,7 +41,11 @@ std::string bottleneck_text(const RunTiming& timing) {
 }
 
 bool has_size(const std::string& collective) {
-  return collective != "training" && collective != "jobs";
+  return collective != "training" && collective != "jobs" && collective != "trace";
+}
+
+bool has_rates(const RunTiming& timing) {
+  return !timing.training && !timing.trace && timing.jobs.empty();
 }
 
 class RunTable {
@@ -58,6 +62,7 @@ class RunTable {
     add_timings();
     add_jobs();
     add_training();
+    add_trace();
     add_prices();
     add_bill();
     if (output.engine != "fast")
@@ -173,9 +178,9 @@ class RunTable {
       return shown ? to_text(t.flows.back().end - t.flows.back().start) : "";
     });
     add({"algbw", Align::right}, Need::algbw,
-        [](const RunTiming& t) { return t.training || !t.jobs.empty() ? "" : to_text(t.algbw); });
+        [](const RunTiming& t) { return has_rates(t) ? to_text(t.algbw) : ""; });
     add({"busbw", Align::right}, Need::busbw,
-        [](const RunTiming& t) { return t.training || !t.jobs.empty() ? "" : to_text(t.busbw); });
+        [](const RunTiming& t) { return has_rates(t) ? to_text(t.busbw) : ""; });
     add({"bottleneck"}, Need::always, bottleneck_text);
     add({"busiest link"}, Need::link, [](const RunTiming& t) {
       return t.limiting_link() != nullptr ? t.limiting_link()->link : "";
@@ -230,6 +235,22 @@ class RunTable {
         [](const Reliability& r) { return r.checkpoint ? to_text(r.checkpoint->time) : ""; });
     add("goodput", Need::busbw, &RunTiming::reliability,
         [](const Reliability& r) { return r.goodput ? goodput_text(*r.goodput) : ""; });
+  }
+
+  /// One run has a table of its step.
+  void add_trace() {
+    if (results_.size() == 1) return;
+    const auto add = [this](const char* title, Need need, auto figure) {
+      fields_.push_back(
+          part_field(&Result::timing, {title, Align::right}, need, [&](const RunTiming& timing) {
+            const auto time = timing.trace ? std::optional(figure(*timing.trace)) : std::nullopt;
+            return time ? to_text(*time) : "";
+          }));
+    };
+    add("recorded", Need::always, [](const TraceResult& t) { return t.measured; });
+    add("compute", Need::step_parts, [](const TraceResult& t) { return t.predicted.compute; });
+    add("exposed", Need::busbw, [](const TraceResult& t) { return t.predicted.exposed; });
+    add("idle", Need::step_parts, [](const TraceResult& t) { return t.predicted.idle; });
   }
 
   void add_prices() {

@@ -19,6 +19,7 @@
 #include "study/results/layout_ranking.hpp"
 #include "workloads/reliability.hpp"
 #include "workloads/time_range.hpp"
+#include "workloads/trace/result.hpp"
 #include "workloads/training/result.hpp"
 
 namespace fabricsim {
@@ -175,6 +176,7 @@ struct RunTiming {
   std::optional<TimeRange> time_range;  ///< Of a calibrated prediction
   std::vector<JobTime> jobs;
   std::optional<double> usd_per_million_tokens;  ///< Of a training step
+  std::optional<TraceResult> trace;
 
   /// The busiest link; null unless the links are the limit.
   [[nodiscard]] const LinkLoad* limiting_link() const {

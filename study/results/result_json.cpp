@@ -108,6 +108,34 @@ class JsonPlace {
     carry_if_any("imbalance", timing.imbalance);
     carry_if_any("jobs", timing.jobs);
     carry_if_any("usd_per_million_tokens", timing.usd_per_million_tokens);
+    carry_if_any("trace", timing.trace);
+  }
+
+  void carry(TraceResult& trace) const {
+    at("format").carry(trace.format);
+    carry_if_any("step", trace.step);
+    at("ranks").carry(trace.ranks);
+    at("recorded_ranks").carry(trace.recorded_ranks);
+    at("rank").carry(trace.rank);
+    carry_if_any("measured_s", trace.measured);
+    at("collectives").carry(trace.collectives);
+    at("bytes").carry_whole(trace.bytes);
+    at("compute_s").carry(trace.compute);
+    for (OperationCount& each : at("operations").keyed(trace.operations, &OperationCount::name)) {
+      at("operations").at(each.name).at("count").carry(each.count);
+      at("operations").at(each.name).at("bytes").carry_whole(each.bytes);
+    }
+    carry_if_any("recorded", trace.recorded);
+    at("predicted").carry(trace.predicted);
+  }
+
+  void carry(GpuTimes& times) const {
+    at("compute_s").carry(times.compute);
+    at("exposed_s").carry(times.exposed);
+    at("copies_s").carry(times.copies);
+    at("idle_s").carry(times.idle);
+    at("timeline").at("compute").carry(times.compute_cells);
+    at("timeline").at("communication").carry(times.communication_cells);
   }
 
   void carry(JobTime& job) const {

@@ -23,6 +23,9 @@ inline void add_summary(RunTiming& timing, const CheckpointPlan& /*plan*/,
                         const Simulation& simulation, const Outcome& outcome) {
   add_summary(timing, OpsPlan(), simulation, outcome);
 }
+/// Sets `trace` and `limited_by`.
+void add_summary(RunTiming& timing, const TracePlan& plan, const Simulation& simulation,
+                 const Outcome& outcome);
 /// Sets `training`, `limited_by` and `approximate`.
 void add_summary(RunTiming& timing, const StepPlan& plan, const Simulation& simulation,
                  const Outcome& outcome);

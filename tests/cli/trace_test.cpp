@@ -42,6 +42,45 @@ Bytes bytes_counted(const nlohmann::json& trace, const std::string& tier) {
 
 }  // namespace
 
+TEST_CASE("a replay shows its streams, and is stored until its trace changes") {
+  const Scratch scratch;
+  std::string profile = read_file(source_path("scenarios/data/ddp-step.json"), 1_MiB);
+  const std::string path = scratch.write("rank0.json", profile);
+  const std::vector<std::string> arguments = {"--set", "workload={trace: " + path + "}", "--out",
+                                              scratch.path("out")};
+  const auto end_of = [&](const std::string& kernel) {
+    std::map<int, double> ends;  // By process: as predicted, then as recorded
+    const nlohmann::json trace = trace_of(scratch, arguments);
+    for (const nlohmann::json& event : trace["traceEvents"]) {
+      if (event["name"] == kernel)
+        ends[event["pid"]] = event["ts"].get<double>() + event["dur"].get<double>();
+    }
+    REQUIRE(ends.size() == 2);
+    return std::pair(ends.begin()->second, ends.rbegin()->second);
+  };
+  // An all-reduce takes 14 steps of 1 us and 62.5 MB at 50 GB/s, so each queues behind the last.
+  const auto [predicted, recorded] = end_of("optimizer");
+  CHECK(predicted == near(45'510 + 4 * 14 * 1251.0 + 6000, 1e-4));
+  CHECK(recorded == near(100'010.0));
+
+  const auto stored_runs = [&] {
+    return std::distance(std::filesystem::directory_iterator(scratch.path("out/runs")), {});
+  };
+  end_of("optimizer");
+  CHECK(stored_runs() == 1);
+  scratch.write("rank0.json", profile.replace(profile.find("forward"), 7, "onwards"));
+  end_of("onwards");
+  CHECK(stored_runs() == 2);
+  CHECK_THAT(run_fabricsim({"run", scratch.path("ring.yaml"), "--set",
+                            "workload={trace: " + scratch.path("rank0") + "}", "--trace", path})
+                 .err,
+             mentions("--trace"));
+  CHECK(read_file(path, 1_MiB) == profile);
+  std::filesystem::remove(path);
+  CHECK(run_fabricsim({"report", scratch.path("out"), "--out", scratch.path("page.html")}).status ==
+        0);
+}
+
 TEST_CASE("a ring's trace shows each rank's messages and each tier's load") {
   const Scratch scratch;
   const nlohmann::json trace = trace_of(scratch, {"--engine", GENERATE("fast", "stock")});

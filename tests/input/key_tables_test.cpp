@@ -46,6 +46,7 @@ std::vector<std::string> pages_of(const std::string& key) {
   if (under("fabric.prices") || under("fabric.building")) return {"costs.md"};
   if (under("fabric") || under("node")) return {"fabrics.md", "clusters.md"};
   if (under("failures")) return {"failures.md"};
+  if (under("workload.trace")) return {"traces.md"};
   if (under("workload.training")) return {"training.md"};
   if (key.ends_with(".algorithm")) return {"collectives.md", "workloads.md"};
   if (under("workload")) return {"workloads.md", "collectives.md", "placement.md"};

@@ -234,6 +234,19 @@ async function keepsTextAsText() {
   assert.equal((await browser.texts("img")).length, 0);
 }
 
+async function showsAReplay() {
+  const markup = "<img src=x onerror=alert(3)>";
+  fs.writeFileSync(path.join(scratch, "rank0.json"),
+    fs.readFileSync(sourcePath("scenarios/data/ddp-step.json"), "utf8")
+      .replaceAll('Name": "0"', `Name": "${markup}"`));
+  await openRun("replay", {fabric: {type: "fat-tree", gpus: 16},
+    workload: {trace: {path: "rank0.json", ranks: 16}}});
+  assert.match(await textOf("#replay-times"), /recorded\s*101 ms\s*96 ms\s*3.5 ms/);
+  assert.ok((await browser.texts("#replay svg title")).length >= 4);
+  assert.ok((await textOf(".caveats")).includes(markup));
+  assert.equal((await browser.texts("img")).length, 0);
+}
+
 /** The words on a figure's saved image, which is an SVG file or a canvas. */
 async function savedWords(id) {
   const painted = await paintedDuring(() => browser.download(`#${id} .save`));
@@ -608,6 +621,7 @@ test("a report", async (suite) => {
     "draws logs over a study's curves": drawsLogsOverCurves,
     "ranks the suspects of validate": ranksSuspects,
     "shows each job's slowdown, and its name as text": showsJobs,
+    "shows a replayed step, and its trace's names as text": showsAReplay,
     "leads a design with its recommendation, and keeps names as text": showsADesign,
     "stays usable with 10,000 runs": handlesTenThousandRuns,
   };

@@ -1,7 +1,7 @@
 // Puts the page together: one tab for each study, design or set of measurements.
 /* global Chart, Study, html, headView, selectionView, curvesView, winnersView,
    costView, runSummaryView, trainingView, loadsView, timelineView, fabricView, scheduleView,
-   packetsView, jobsView, tableView, validationPage, designPage, counted */
+   packetsView, jobsView, replayView, tableView, validationPage, designPage, counted */
 /* exported scenarioView */
 
 function missingView(study) {
@@ -33,7 +33,7 @@ function runsViews(study) {
     selectionView(study),
     cards(curvesView, winnersView, costView),
     heading,
-    cards(runSummaryView, jobsView, trainingView, packetsView, loadsView, fabricView,
+    cards(runSummaryView, jobsView, trainingView, replayView, packetsView, loadsView, fabricView,
       scheduleView, timelineView),
     html("h2", {}, "All runs"),
     tableView(study),

@@ -24,18 +24,24 @@ function reliabilityFigures(reliability) {
   ];
 }
 
+function workText(run) {
+  if (run.jobs) return counted(run.jobs.length, "job");
+  if (run.trace) return run.trace.step || "trace";
+  return `${run.collective}, ${run.training ? run.training.model : formatBytes(run.size_bytes)}`;
+}
+
 function runFigures(study, run) {
   return [
-    [run.training ? "Step time" : "Time",
+    [run.training || run.trace ? "Step time" : "Time",
       (run.method === "approximate" ? "≈ " : "") + formatTime(run.time_s)],
     ["Range", run.time_range_s && formatRange(run.time_range_s)],
     ["Measured", study.samplesOf(run).map(({sample: [, time]}) => formatTime(time)).join(", ")],
+    ["Recorded", run.trace && run.trace.measured_s && formatTime(run.trace.measured_s)],
     ["Tokens a second", run.training && formatCount(run.training.tokens_per_s)],
     ["Bus bandwidth", run.busbw_bytes_per_s > 0 && formatRate(run.busbw_bytes_per_s)],
     [`Speed-up over ${study.baseline}`, run.speedup && formatRatio(run.speedup)],
     ["Limited by", limitText(run)],
-    ["Work", run.jobs ? counted(run.jobs.length, "job") :
-      `${run.collective}, ${run.training ? run.training.model : formatBytes(run.size_bytes)}`],
+    ["Work", workText(run)],
     ["Algorithm", !run.training && algorithmText(run)],
     ["Costs", run.costs],
     ["Ranks", formatCount(run.ranks)],

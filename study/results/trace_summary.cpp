@@ -1,0 +1,16 @@
+#include "study/results/timing.hpp"
+#include "workloads/trace/timeline.hpp"
+
+namespace fabricsim {
+
+void add_summary(RunTiming& timing, const TracePlan& plan, const Simulation& simulation,
+                 const Outcome& outcome) {
+  // The limit is that of any list of ops, but these are not the user's to be listed.
+  RunTiming as_ops;
+  add_summary(as_ops, OpsPlan(), simulation, outcome);
+  timing.limited_by = as_ops.limited_by;
+  timing.trace =
+      traces::result_of(plan, static_cast<std::uint32_t>(simulation.placement.size()), outcome);
+}
+
+}  // namespace fabricsim
