@@ -21,10 +21,18 @@ function sideLabel(y, bold, plain) {
     svgText(0, y + 8, plain, {"text-anchor": "start", "font-size": 11, fill: "#5a6877"})];
 }
 
-function linkLabel(y, run, {name, links, rate, metres}) {
+/** One entry for each tier of links, whose rates may differ. Host links come first. */
+function wholeTiers({linkTiers}) {
+  return [...groupBy(linkTiers, (tier) => tier.name).values()].map((parts) => ({...parts[0],
+    links: parts.reduce((sum, part) => sum + part.links, 0),
+    rate: Math.max(...parts.map((part) => part.rate)), mixed: parts.length > 1}))
+    .sort((a, b) => (b.name === "host") - (a.name === "host"));
+}
+
+function linkLabel(y, run, {name, links, rate, metres, mixed}) {
   const busy = run.tier_load ? `, ${formatPercent(peakLoad(run, name))} busy` : "";
   const length = metres ? `, ${metres / 1000} km` : "";
-  const detail = `${formatCount(links)} × ${formatBitRate(rate)}${length}`;
+  const detail = `${formatCount(links)} × ${mixed ? "up to " : ""}${formatBitRate(rate)}${length}`;
   return [`${name}${busy}`, detail].map((text, line) =>
     svgText(14, y - 7 + 14 * line, text, {"text-anchor": "start", "font-size": 11,
       "font-style": "italic", fill: "#5a6877"}));
@@ -46,7 +54,7 @@ function fabricRows(fabric) {
 function outlineCabling(fabric, rows) {
   return {
     boxes: rows.map(({title}, row) => ({row, index: 0, name: title, whole: true, harm: "whole"})),
-    cables: fabric.linkTiers.slice(0, rows.length - 1)
+    cables: wholeTiers(fabric).slice(0, rows.length - 1)
       .map((tier, row) => [row, row + 1, tier.links, tier.name, "whole"]),
   };
 }
@@ -89,7 +97,7 @@ function boxShapes(box, {x, y, width}) {
 function switchedShapes(fabric, run) {
   const rows = fabricRows(fabric);
   const {boxes, cables} = fabric.cabling || outlineCabling(fabric, rows);
-  const extraTiers = Math.max(0, fabric.linkTiers.length - (rows.length - 1));
+  const extraTiers = Math.max(0, wholeTiers(fabric).length - (rows.length - 1));
   const rowY = (row) => 30 + 40 * extraTiers + ROW_PITCH * (rows.length - 1 - row);
   const tierY = (tier) => tier < rows.length - 1 ? rowY(tier) - ROW_PITCH / 2 :
     rowY(rows.length - 1) - 40 * (tier - rows.length + 2);
@@ -105,8 +113,7 @@ function switchedShapes(fabric, run) {
   return {bottom: rowY(0) + 30, shapes: [wires, dots,
     boxes.map((box) => boxShapes(box, places.get(box))),
     rows.map(({title, detail}, row) => sideLabel(rowY(row), title, detail)),
-    [...fabric.linkTiers].sort((a, b) => (b.name === "host") - (a.name === "host"))
-      .map((tier, index) => linkLabel(tierY(index), run, tier))]};
+    wholeTiers(fabric).map((tier, index) => linkLabel(tierY(index), run, tier))]};
 }
 
 /** A corner of the first three axes, in perspective. Half links lead on round the torus. */
