@@ -1,8 +1,8 @@
 // Sources: input/formats/slurm.cpp input/section.cpp input/value.cpp input/yaml.cpp core/parse.cpp
 // Sources: fabrics/imported/tree.cpp fabrics/imported/cluster.cpp fabrics/imported/rails.cpp
+// Sources: fabrics/imported/audit.cpp fabrics/routing/shortest_paths.cpp fabrics/health.cpp
 // Sources: fabrics/hosts.cpp core/errors.cpp core/format.cpp core/host_list.cpp core/names.cpp
-// Libraries: -lfmt -lyaml-cpp -Wl,--unresolved-symbols=ignore-all
-// The symbols that those lack are in functions that this never calls.
+// Libraries: -lfmt -lyaml-cpp -Wl,--gc-sections,-z,start-stop-gc
 #include "tests/fuzz/cluster.hpp"
 
 void fabricsim::fuzz(std::string_view input) {
