@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/connected_components.hpp>
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
@@ -54,23 +56,20 @@ class HostChoice {
                      why_not_[unfit_[0]])});
   }
 
-  /// Leaves the map with only the chosen hosts, and names them all.
-  HostTable apply(Survey& survey) {
-    HostTable table;
+  /// Leaves the map with only the chosen hosts, and returns why each of the rest is left out.
+  std::vector<std::string> apply(Survey& survey) {
+    std::vector<std::string> causes;
     const std::vector<ClusterMap::Host> all = std::move(map_.hosts);
     map_.hosts = mapped(chosen_, [&](std::uint32_t host) { return all[host]; });
     for (std::size_t host = 0; host < all.size(); ++host) {
       if (why_not_[host].empty()) continue;
       survey.left_out.push_back(all[host].name);
-      table.why_left_out.push_back(why_not_[host]);
+      causes.push_back(why_not_[host]);
       for (const auto& [adapter, leaf, rate] : all[host].ports) {
         map_.other_ports.push_back({all[host].name + "/" + adapter, leaf, rate});
       }
     }
-    std::vector<std::string> names = mapped(map_.hosts, &ClusterMap::Host::name);
-    names.insert(names.end(), survey.left_out.begin(), survey.left_out.end());
-    table.hosts = HostIndex(std::move(names));
-    return table;
+    return causes;
   }
 
   [[nodiscard]] std::uint32_t nics() const { return nics_; }
@@ -201,15 +200,54 @@ void sort_switches(ImportedCluster& cluster) {
   });
 }
 
+/// Pod by pod and leaf by leaf, as the nodes of a Clos are, so that a packed job is packed.
+void sort_by_cabling(ImportedCluster& cluster) {
+  std::vector<ClusterMap::Host>& hosts = cluster.map.hosts;
+  const std::vector<std::uint32_t> pods = cluster.pods_of_hosts();
+  const std::vector<std::uint32_t> segments =
+      numbered(mapped(hosts, [](const auto& host) { return std::ranges::min(leaves_of(host)); }));
+  std::vector<std::size_t> order(hosts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](std::size_t at) { return std::pair(pods[at], segments[at]); });
+  hosts = mapped(order, [&](std::size_t at) { return hosts[at]; });
+}
+
+HostTable host_table(const ImportedCluster& cluster, std::vector<std::string> why_left_out) {
+  std::vector<std::string> names = mapped(cluster.map.hosts, &ClusterMap::Host::name);
+  names.insert(names.end(), cluster.survey.left_out.begin(), cluster.survey.left_out.end());
+  HostTable table{HostIndex(std::move(names)), std::move(why_left_out)};
+  for (const ClusterMap::Host& host : cluster.map.hosts) {
+    for (const ClusterMap::Port& port : host.ports) table.adapters.push_back(port.adapter);
+  }
+  return table;
+}
+
 }  // namespace
 
-std::vector<Edge> ImportedCluster::edges(const LinkSpec& link) const {
+std::vector<Edge> ImportedCluster::edges() const {
   std::vector<Edge> all;
-  for (const ClusterMap::Link& each : map.links) {
-    all.push_back({each.from, each.to, {static_cast<DuplexId>(all.size())}, link});
-    all.back().link.bandwidth = each.rate;
+  all.reserve(map.links.size());
+  for (const ClusterMap::Link& link : map.links) {
+    all.push_back({link.from, link.to, {static_cast<DuplexId>(all.size())}, {link.rate}});
   }
   return all;
+}
+
+std::vector<std::uint32_t> ImportedCluster::pieces(std::uint32_t top_tier) const {
+  boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS> graph(map.switches.size());
+  for (const ClusterMap::Link& link : map.links) {
+    if (tier_of_switch[link.to] <= top_tier) boost::add_edge(link.from, link.to, graph);
+  }
+  std::vector<std::uint32_t> numbers(map.switches.size());
+  boost::connected_components(graph, numbers.data());
+  return numbers;
+}
+
+std::vector<std::uint32_t> ImportedCluster::pods_of_hosts() const {
+  const std::vector<std::uint32_t> pods = pieces(1);
+  return numbered(
+      mapped(map.hosts, [&](const auto& host) { return pods[std::ranges::min(leaves_of(host))]; }));
 }
 
 ImportedCluster join_nodes(ClusterMap map, const ImportedSpec& spec, const NodeSpec& node) {
@@ -217,14 +255,12 @@ ImportedCluster join_nodes(ClusterMap map, const ImportedSpec& spec, const NodeS
   ImportedCluster cluster{.survey = {map.hosts.size(), map.switch_count, map.cable_count}};
   HostChoice choice(map, node);
   choice.choose(spec.hosts, cluster.survey);
-  HostTable names = choice.apply(cluster.survey);
+  std::vector<std::string> why_left_out = choice.apply(cluster.survey);
   cluster.rail_of_nic = find_rails(map, choice.nics(), spec.adapters);
-  for (const ClusterMap::Host& host : map.hosts) {
-    for (const ClusterMap::Port& port : host.ports) names.adapters.push_back(port.adapter);
-  }
-  cluster.names = std::make_shared<HostTable>(std::move(names));
   cluster.map = std::move(map);
   sort_switches(cluster);
+  if (spec.hosts.empty() && node.host_gpus() == node.gpus) sort_by_cabling(cluster);
+  cluster.names = std::make_shared<HostTable>(host_table(cluster, std::move(why_left_out)));
   if (!cluster.map.pooled) audit_cabling(cluster, spec.repaired);
   return cluster;
 }

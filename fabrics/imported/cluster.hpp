@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "core/lists.hpp"
 #include "fabrics/hosts.hpp"
 #include "fabrics/imported/cluster_map.hpp"
 #include "fabrics/spec.hpp"
@@ -35,8 +37,12 @@ struct ImportedCluster {
   [[nodiscard]] std::uint32_t tier_of(const ClusterMap::Link& link) const {
     return std::min(tier_of_switch[link.from], 1U);
   }
-  /// Each link as a duplex of its own, like `link` but for its rate.
-  [[nodiscard]] std::vector<Edge> edges(const LinkSpec& link = {}) const;
+  /// Each link as a duplex of its own, with only its rate set.
+  [[nodiscard]] std::vector<Edge> edges() const;
+  /// By switch: the number of the piece that it forms with links that end at or below `top_tier`.
+  [[nodiscard]] std::vector<std::uint32_t> pieces(std::uint32_t top_tier) const;
+  /// A pod is joined below the cores.
+  [[nodiscard]] std::vector<std::uint32_t> pods_of_hosts() const;
 };
 
 struct ImportedSpec {
@@ -59,6 +65,20 @@ struct ImportedSpec {
                                                     const std::vector<std::string>& adapters);
 /// Adds the missing and slow cables and miswired rails to the survey; or mends them.
 void audit_cabling(ImportedCluster& cluster, bool repair);
+
+/// By NIC.
+[[nodiscard]] inline std::vector<std::uint32_t> leaves_of(const ClusterMap::Host& host) {
+  return mapped(host.ports, &ClusterMap::Port::leaf);
+}
+
+/// Numbers the distinct values from 0, as they first appear.
+template <class Value>
+[[nodiscard]] std::vector<std::uint32_t> numbered(const std::vector<Value>& values) {
+  std::map<Value, std::uint32_t> numbers;
+  return mapped(values, [&](const Value& value) {
+    return numbers.try_emplace(value, numbers.size()).first->second;
+  });
+}
 
 /// The most frequent, and of those the greatest. There must be one.
 template <class Value>

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
-#include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
@@ -14,27 +12,6 @@
 
 namespace fabricsim {
 namespace {
-
-/// By switch: one switch of the piece that it forms with links that end at or below `top_tier`.
-std::vector<SwitchId> pieces_of(const ImportedCluster& cluster, std::uint32_t top_tier) {
-  std::vector<SwitchId> pieces(cluster.map.switches.size());
-  boost::disjoint_sets_with_storage<> sets(pieces.size());
-  for (const ClusterMap::Link& link : cluster.map.links) {
-    if (cluster.tier_of_switch[link.to] <= top_tier) sets.union_set(link.from, link.to);
-  }
-  for (SwitchId at = 0; at < pieces.size(); ++at)
-    pieces[at] = static_cast<SwitchId>(sets.find_set(at));
-  return pieces;
-}
-
-/// Numbers the distinct values from 0, as they first appear.
-template <class Value>
-std::vector<std::uint32_t> numbered(const std::vector<Value>& values) {
-  std::map<Value, std::uint32_t> numbers;
-  return mapped(values, [&](const Value& value) {
-    return numbers.try_emplace(value, numbers.size()).first->second;
-  });
-}
 
 /// "whole" for "whole@part".
 std::string_view whole_of(std::string_view name) { return name.substr(0, name.find('@')); }
@@ -74,7 +51,7 @@ class ImportedNetwork final : public Network {
     add_switches(spec);
     add_warnings(warnings_, map_.warnings);
     plug_in(spec, trays);
-    if (!spec.routing && !map_.pooled && has_choice_of_paths()) {
+    if (!spec.routing && has_choice_of_paths()) {
       warnings_.push_back({"assumed-routing",
                            "the file has no routing tables, so paths are hashed; a subnet "
                            "manager's tables or adaptive routing may collide less, so set "
@@ -237,32 +214,36 @@ class ImportedNetwork final : public Network {
       // Access knows only rails of consecutive NICs.
       if (access_.rail_of(nic) != cluster_->rail_of_nic[nic]) access_.rails = nics;
     }
-    const std::vector<SwitchId> networks = pieces_of(*cluster_, 2);
-    std::vector<std::vector<SwitchId>> leaves;  // By node: those of its first host
-    for (std::size_t host = 0; host < map_.hosts.size(); ++host) {
-      const std::vector<ClusterMap::Port>& ports = map_.hosts[host].ports;
-      if (host % trays == 0) leaves.push_back(mapped(ports, &ClusterMap::Port::leaf));
-      for (const ClusterMap::Port& port : ports) {
+    const std::vector<SwitchId> networks = cluster_->pieces(2);
+    for (const ClusterMap::Host& host : map_.hosts) {
+      for (const ClusterMap::Port& port : host.ports) {
         access_.leaves.push_back(port.leaf);
         access_.port_rates.push_back(port.rate);
-        if (networks[port.leaf] != networks[ports[0].leaf]) access_.rails_joined = false;
+        if (networks[port.leaf] != networks[host.ports[0].leaf]) access_.rails_joined = false;
       }
     }
     access_.relay_across_rails = spec.as<ImportedSpec>().pxn || !access_.rails_joined;
-    const std::vector<SwitchId> pods = pieces_of(*cluster_, 1);
-    access_.node_segments = numbered(leaves);
-    access_.node_pods = numbered(mapped(leaves, [&](const auto& own) { return pods[own[0]]; }));
-    access_.hosts_per_segment =
-        trays * static_cast<std::uint32_t>(std::ranges::count(access_.node_segments, 0));
+    const std::vector<std::uint32_t> pods = cluster_->pods_of_hosts();
+    // Routing takes the nodes of a segment to be cabled alike, NIC by NIC.
+    const std::vector<std::uint32_t> segments = numbered(mapped(map_.hosts, leaves_of));
+    for (std::size_t host = 0; host < map_.hosts.size(); host += trays) {
+      access_.node_pods.push_back(pods[host]);
+      access_.node_segments.push_back(segments[host]);
+    }
+    access_.hosts_per_segment = static_cast<std::uint32_t>(std::ranges::count(segments, 0));
 
-    const auto apart = std::ranges::find_if(
-        leaves, [&](const auto& own) { return networks[own[0]] != networks[leaves[0][0]]; });
-    if (apart == leaves.end()) return;
+    const auto network_of = [&](const ClusterMap::Host& host) {
+      return networks[std::ranges::min(leaves_of(host))];
+    };
+    const auto apart = std::ranges::find_if(map_.hosts, [&](const auto& host) {
+      return network_of(host) != network_of(map_.hosts[0]);
+    });
+    if (apart == map_.hosts.end()) return;
     warnings_.push_back(
         {"split-fabric",
          fmt::format("no switches join {} and {}, so a job on both is unreachable; choose one part "
                      "with fabric.hosts",
-                     map_.hosts[0].name, map_.hosts[(apart - leaves.begin()) * trays].name)});
+                     map_.hosts[0].name, apart->name)});
   }
 
   [[nodiscard]] bool has_choice_of_paths() const { return map_.links.size() >= switch_count(); }

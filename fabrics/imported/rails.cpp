@@ -121,10 +121,7 @@ void keep_ports(ClusterMap::Host& host, const PortOrder& order, bool named, Clus
 
 /// NICs that share a leaf share a rail.
 std::vector<std::uint32_t> rails_of(const ClusterMap::Host& host) {
-  std::map<std::uint32_t, std::uint32_t> rails;  // By leaf
-  return mapped(host.ports, [&](const ClusterMap::Port& port) {
-    return rails.try_emplace(port.leaf, rails.size()).first->second;
-  });
+  return numbered(leaves_of(host));
 }
 
 }  // namespace

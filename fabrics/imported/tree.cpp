@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -28,21 +29,18 @@ class TreeCabler {
       throw KeyError("from", "that makes " + grouped(ports) + " host links",
                      "this fabric may have up to " + grouped(most_searched_cables));
     }
+    bool warned = false;
     for (const auto& [name, leaves] : leaves_of) {
-      if (cabling_.rails % leaves.size() != 0) {
-        throw KeyError(
-            "rails",
-            fmt::format("{} lies under {} leaves, which cannot share {} evenly", name,
-                        leaves.size(), cabling_.rails),
-            fmt::format("give a multiple of {}, and the node a NIC for each rail", leaves.size()));
-      }
-      const std::size_t per_leaf = cabling_.rails / leaves.size();
-      map_.hosts.push_back({name});
-      for (std::uint32_t nic = 0; nic < cabling_.nics; ++nic) {
-        const std::uint32_t rail = nic * cabling_.rails / cabling_.nics;
-        const std::uint32_t leaf = copy_of(leaves[rail / per_leaf], rail % per_leaf, per_leaf > 1);
-        map_.hosts.back().ports.push_back({fmt::format("nic{}", nic), leaf, cabling_.port_rate});
-        down_[leaf] += cabling_.port_rate;
+      add_host(name, leaves);
+      if (leaves.size() <= cabling_.rails || std::exchange(warned, true)) continue;
+      map_.warnings.push_back(
+          {"unused-adapters", fmt::format("some hosts lie under more leaves than fabric.rails, and "
+                                          "use only the first: {} lies under {}",
+                                          name, leaves.size())});
+    }
+    for (const std::vector<std::uint32_t>& copies : copies_) {
+      for (std::size_t rail = 0; rail < copies.size() && copies.size() > 1; ++rail) {
+        map_.switches[copies[rail]] += fmt::format("@rail{}", rail);
       }
     }
   }
@@ -59,7 +57,7 @@ class TreeCabler {
         const std::vector<double>& ratios = cabling_.oversubscription;
         const double ratio = tier < ratios.size() ? ratios[tier] : 1;
         for (const std::uint32_t from : copies_[child]) {
-          const std::uint32_t to = copy_of(parent, 0, false);
+          const std::uint32_t to = copy_of(parent, 0);
           map_.links.push_back({from, to, down_[from] / ratio / parents[child]});
           down_[to] += map_.links.back().rate;
           heights[parent] = std::max(heights[parent], tier + 1);
@@ -69,13 +67,25 @@ class TreeCabler {
   }
 
  private:
+  void add_host(const std::string& name, const std::vector<std::uint32_t>& leaves) {
+    const std::size_t used = std::min<std::size_t>(leaves.size(), cabling_.rails);
+    map_.hosts.push_back({name});
+    for (std::uint32_t nic = 0; nic < cabling_.nics; ++nic) {
+      const std::size_t rail = nic * cabling_.rails / cabling_.nics;
+      const std::size_t listed = rail * used / cabling_.rails;
+      const std::uint32_t leaf =
+          copy_of(leaves[listed], rail - ceil_div(listed * cabling_.rails, used));
+      map_.hosts.back().ports.push_back({fmt::format("nic{}", nic), leaf, cabling_.port_rate});
+      down_[leaf] += cabling_.port_rate;
+    }
+  }
+
   /// Made when first used, so that a switch with no host below it is left out.
-  std::uint32_t copy_of(std::uint32_t original, std::size_t rail, bool several) {
+  std::uint32_t copy_of(std::uint32_t original, std::size_t rail) {
     std::vector<std::uint32_t>& copies = copies_[original];
     if (rail == copies.size()) {
       copies.push_back(static_cast<std::uint32_t>(map_.switches.size()));
-      map_.switches.push_back(tree_.switches[original].name +
-                              (several ? fmt::format("@rail{}", rail) : ""));
+      map_.switches.push_back(tree_.switches[original].name);
       down_.emplace_back();
     }
     return copies[rail];
@@ -116,11 +126,11 @@ ClusterMap cable_tree(SchedulingTree tree, const TreeCabling& cabling) {
     map.warnings.push_back(
         {"scheduling-tree",
          fmt::format(
-             "{}, and pooled, so flows never collide as they do under ECMP and the time may "
-             "be too short",
+             "{}, and pooled, so flows collide less than under ECMP and the time may be too short",
              tree.of_blocks
                  ? "Slurm's blocks say nothing of the network, so each gets its own leaves "
-                   "under one root. Uplinks are sized by fabric.oversubscription"
+                   "under one root, and is a scale-up domain only if the node is a rack of trays. "
+                   "Uplinks are sized by fabric.oversubscription"
                  : "Slurm's tree lists no cables, so uplinks are sized by "
                    "fabric.oversubscription, at 1:1 in tiers that it does not list")});
   }

@@ -14,6 +14,9 @@ namespace fabricsim {
 /// As it lies on the disk, and also once it is expanded.
 inline constexpr Bytes largest_cluster_file = 64_MiB;
 
+/// A file's bytes as plain text: unpacked if gzipped, and without what terminals and editors add.
+[[nodiscard]] std::string cluster_text(const std::string& bytes, const std::string& name);
+
 /// Reads the output of `ibnetdiscover`, with or without -p. Nothing if the text is neither.
 /// `unknown_rate` serves the cables whose rate it does not give.
 [[nodiscard]] std::optional<ClusterMap> parse_ibnetdiscover(std::string_view text,

@@ -32,7 +32,8 @@ class TreeReader {
   SchedulingTree read(const std::string& whole) {
     for (std::size_t index = 0; index < entries_.size(); ++index) {
       const SlurmEntry& entry = entries_[index];
-      if (entry.name.empty()) fail(entry, "the name is empty");
+      if (entry.name.empty() || contains(entry.name, '='))
+        fail(entry, in_quotes(entry.name) + " is no name");
       if (!entry_named_.emplace(plain_name(entry.name), index).second) {
         fail(entry, in_quotes(entry.name) + " is defined twice");
       }

@@ -7,6 +7,7 @@
 #include "core/lists.hpp"
 #include "input/formats/clusters.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/program.hpp"
 
 namespace fabricsim {
 namespace {
@@ -110,6 +111,20 @@ TEST_CASE("ibnetdiscover's forms give one map, however they were saved") {
         "2 switches, 6 cables, 2 others; n1/mlx5_0 400 n1/mlx5_0-p2 8 big@L01.U1/port5 120 "
         "big@S01.U1/port8 400");
   CHECK(ib_map(text).warnings.size() == (text == ib_report ? 1 : 0));
+}
+
+TEST_CASE("a cluster's file may be gzipped, coloured or pasted") {
+  CHECK(cluster_text("\xEF\xBB\xBF\x1b[01;31ma\x1b[m\u00a0b", "f") == "a b");
+  const Scratch scratch;
+  const auto packed = [&](const std::string& text) {
+    return run_program({"gzip", "-1c", scratch.write("f", text)}).out;
+  };
+  const std::string small = packed(ib_records);
+  CHECK(cluster_text(small + small, "f") == ib_records + ib_records);
+  CHECK_THROWS_WITH(cluster_text(small.substr(0, 99), "f"), mentions("damaged or cut short"));
+  const std::string mebibyte = packed(std::string(1 << 20, ' '));
+  CHECK_THROWS_WITH(cluster_text(joined(std::vector(65, mebibyte), ""), "f"),
+                    mentions("expands to over the limit of 64 MiB"));
 }
 
 TEST_CASE("a damaged dump is refused with its cause") {

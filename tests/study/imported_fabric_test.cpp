@@ -181,7 +181,12 @@ TEST_CASE("Slurm's tree gets its rates, rails and oversubscription from the user
   CHECK(scene.time(exchange_between("n[1,3]")) == near(workload_runs::hop(1e9 * 1_B)));
   // A rail's leaf has two NICs below it, and a quarter of their rate above.
   CHECK(scene.time(exchange_between("n[1-2]")) == near(4 * 500_ns + 1e9 * 1_B / 200_Gbps));
-  CHECK(scene.path("leaf", {"workload.ranks=2"}) == "n1/nic0:out n3/nic0:in");
+  CHECK(scene.path("packed") == "n1/nic0:out n3/nic0:in");
+  CHECK(scene.path("leaf", {"workload.ranks=2", "fabric.hosts=n[1-4]"}) ==
+        "n1/nic0:out n3/nic0:in");
+  const ImportedScene twice("SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[1-2]", slurm_keys);
+  CHECK(twice.inspection().inventory.switches() == 2);
+  CHECK(twice.inspection({"fabric.rails=1"}).warnings.at(0).code == "unused-adapters");
   CHECK(scene.path("n[1,3]", {"failures=[{switch: a}]"}) == "none");
   CHECK(ImportedScene("SwitchName=a Nodes=n1\nSwitchName=b Nodes=n2", slurm_keys)
             .inspection()

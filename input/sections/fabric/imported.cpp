@@ -14,15 +14,6 @@
 namespace fabricsim {
 namespace {
 
-std::string cluster_text(const InputFile& file) {
-  std::string text = file.text;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw InputError(file.name + ": this is UTF-16 text", "save it in UTF-8");
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
-}
-
 SchedulingTree read_slurm_file(const Section& fabric, const InputFile& file,
                                const std::string& text) {
   const Section topology = fabric["topology"];
@@ -35,7 +26,7 @@ SchedulingTree read_slurm_file(const Section& fabric, const InputFile& file,
                         " has no switch or block; give the output of `ibnetdiscover` or of "
                         "`scontrol show topology`, or Slurm's topology.conf or topology.yaml");
   }
-  return read_slurm_yaml(fabric["from"].document(), topology.text(""));
+  return read_slurm_yaml(parse_section(text, file.name), topology.text(""));
 }
 
 /// Asks at once for all that the tree lacks.
@@ -71,7 +62,7 @@ TreeCabling read_tree_cabling(const Section& fabric, const SchedulingTree& tree,
 
 ClusterMap read_cluster_map(const Section& fabric, const FabricSpec& spec) {
   const std::shared_ptr<const InputFile> file = fabric["from"].file(largest_cluster_file);
-  const std::string text = cluster_text(*file);
+  const std::string text = cluster_text(file->text, file->name);
   const auto rate = fabric["link"]["bandwidth"] ? std::optional(spec.link.bandwidth) : std::nullopt;
   if (auto map = parse_ibnetdiscover(text, file->name, rate)) {
     for (const char* key : {"rails", "oversubscription", "topology"}) {
