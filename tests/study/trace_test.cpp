@@ -175,6 +175,17 @@ TEST_CASE("a step whose GPU runs behind its CPU is timed from one end of its wor
   CHECK(step_time(path) == near(900_us + ring_allreduce(16_MiB, 2)));
 }
 
+TEST_CASE("a kernel that is dated zero follows the one before it") {
+  std::string text = ddp().json();
+  const std::string date = R"("ts": 1694128201000100.125, "dur": 50)";
+  const Scratch scratch;
+  const std::string path = scratch.write(
+      "rank0.json", text.replace(text.find(date), date.size(), R"("ts": 0, "dur": 50)"));
+  CHECK(replay(path).timing->trace->compute == near(180_us));
+  CHECK(step_time(path, as_recorded) == near(1130_us));
+  CHECK_THAT(caveats(path), mentions("dated zero"));
+}
+
 TEST_CASE("an older profile gives sizes by shapes, and what has none is named") {
   Profiled made;
   made.event("user_annotation", "nccl:_all_gather_base", 0, 5,

@@ -148,9 +148,11 @@ class ChakraReader {
       if (name.extension() == ending) name = name.stem();
     }
     const std::string stem = name;
+    const std::string_view prefix(stem.data(), stem.find_last_not_of("0123456789") + 1);
+    if (!prefix.empty() && is_letter(prefix.back()) && !prefix.ends_with("rank"))
+      return 0;  // resnet50
     Rank rank = 0;
-    std::from_chars(stem.data() + (stem.find_last_not_of("0123456789") + 1),
-                    stem.data() + stem.size(), rank);
+    std::from_chars(stem.data() + prefix.size(), stem.data() + stem.size(), rank);
     return rank < most_gpus ? rank : 0;
   }
 
@@ -179,8 +181,11 @@ class ChakraReader {
         case 3:
           node.type = varint_in(field);
           break;
-        case 5:  // data_deps. Field 4, ctrl_deps, names a node's caller, which it does not wait
-                 // for.
+        case 4:  // ctrl_deps name a node's caller, which it does not wait for
+          ++with_callers_;
+          field.skip();
+          break;
+        case 5:  // data_deps
           if (field.wire_type() != Wire::length_delimited) {
             awaited_.push_back(varint_in(field));
           } else {
@@ -319,6 +324,9 @@ class ChakraReader {
     warn(untimed_, "not-replayed",
          "{} compute or memory nodes have no duration and take no time, so the step may be its "
          "communication alone");
+    warn(awaited_.empty() ? with_callers_ : 0, "trace-assumed",
+         "no node has data_deps, and the ctrl_deps of {} are not followed, so only streams order "
+         "the work");
     warn(dangling_, "trace-assumed",
          "{} data_deps name nodes that the file lacks, and are dropped");
     warn(
@@ -347,6 +355,7 @@ class ChakraReader {
   Duration last_end_;
   bool has_cpu_nodes_ = false;
   std::size_t untimed_ = 0;
+  std::size_t with_callers_ = 0;
   std::size_t dangling_ = 0;
   std::size_t loose_ = 0;  ///< Communication that nothing waits for
 };

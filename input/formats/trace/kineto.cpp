@@ -66,6 +66,23 @@ std::optional<std::uint32_t> world_of(std::span<const KinetoFile> files) {
   return files[0].world ? files[0].world : world;
 }
 
+/// The profiler dates some kernels zero. They are taken to start as soon as they could.
+void redate_kernels(KinetoFile& file) {
+  std::vector<std::int64_t> ends(file.names.size());  // By stream
+  for (GpuEvent& event : file.gpu_events) {
+    if (event.start == 0 && event.call != no_index && file.launch_of(event) > 0) {
+      event.start = std::max(file.calls[event.call].end, ends[event.stream]);
+      // A duration from zero is its end's date.
+      event.end = event.end > file.whole.end - file.whole.start ? std::max(event.end, event.start)
+                                                                : event.start + event.end;
+      add_warnings(file.warnings,
+                   {{"trace-assumed",
+                     "some kernels are dated zero, and are taken to start as soon as they could"}});
+    }
+    ends[event.stream] = std::min(event.end, file.whole.end);
+  }
+}
+
 }  // namespace
 
 std::span<const GpuEvent> KinetoFile::launched_in(Interval span) const {
@@ -79,7 +96,6 @@ std::span<const GpuEvent> KinetoFile::launched_in(Interval span) const {
 void link_events(KinetoFile& file) {
   std::vector<RuntimeCall>& calls = file.calls;
   std::ranges::stable_sort(calls, {}, &RuntimeCall::correlation);
-  bool misdated = false;
   for (GpuEvent& event : file.gpu_events) {
     const auto call =
         std::ranges::lower_bound(calls, event.correlation, {}, &RuntimeCall::correlation);
@@ -87,14 +103,6 @@ void link_events(KinetoFile& file) {
       continue;
     if (call->start < file.whole.start) continue;
     event.call = static_cast<std::uint32_t>(call - calls.begin());
-    if (event.start >= file.whole.start) continue;
-    misdated = true;
-    event.end += call->end;
-    event.start = call->end;
-  }
-  if (misdated) {
-    file.warnings.push_back(
-        {"trace-assumed", "some kernels are dated zero, and are taken to start at their launch"});
   }
   // Work that was launched before the profiler started belongs to an earlier step.
   if (!file.steps.empty() && !calls.empty() && calls[0].correlation >= 0) {
@@ -105,6 +113,7 @@ void link_events(KinetoFile& file) {
   std::ranges::sort(file.gpu_events, {}, [&](const GpuEvent& event) {
     return std::tuple(file.launch_of(event), event.call, event.start, event.stream);
   });
+  redate_kernels(file);
   std::ranges::stable_sort(file.annotations, {}, [](const Annotation& each) {
     return std::tuple(each.thread, each.start, each.kind);
   });

@@ -44,7 +44,7 @@ const Annotation* KinetoCollectives::around(const RuntimeCall& call, Annotation:
       [](const Annotation& each) { return std::pair(each.thread, each.start); });
   for (int looked = 0; looked < deepest && next != file_.annotations.begin(); ++looked) {
     const Annotation& each = *--next;
-    if (each.kind == kind && each.thread == call.thread && each.end >= call.end) return &each;
+    if (each.kind == kind && each.thread == call.thread && each.end >= call.start) return &each;
   }
   return nullptr;
 }

@@ -305,6 +305,7 @@ class StepGraph {
     const Done last = last_to_end(start);
     if (last.node == no_index || start - last.end > delay / 2) return;
     wait_for(last, usual_gap_);
+    if (trace_.nodes[last.node].activity != Activity::communication) return;
     std::erase_if(unawaited_, [&](const Done& done) { return done.node == last.node; });
   }
 
