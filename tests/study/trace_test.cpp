@@ -331,7 +331,7 @@ TEST_CASE("what is no trace, or is past a limit, is refused with its cause") {
     CHECK_THROWS_WITH(replay(scratch.write("file", text)), mentions(cause));
   }
   const std::string path =
-      scratch.write("file", R"({"traceEvents": [)" + std::string(20'000'000, ' '));
+      scratch.write("file", R"({"traceEvents": [)" + fmt::format("{:20000000}", ""));
   REQUIRE(run_program({"gzip", "--keep", path}).status == 0);
   CHECK_THROWS_WITH(replay(path + ".gz"), mentions("over the limit of 200 times"));
   std::filesystem::resize_file(path, std::uintmax_t{9} << 30);

@@ -68,7 +68,8 @@ TraceFiles::TraceFiles(const std::string& path) {
     if (why.empty()) continue;
     if (each.ends_with(".et") || each.ends_with(".et.gz") || contains(each, ".pt.trace.json"))
       stream.fail("not a trace: " + why);
-    if (!std::exchange(has_fault, true)) first_fault = each + ": not a trace: " + why;
+    if (!std::exchange(has_fault, true))
+      first_fault = fmt::format("{}: not a trace: {}", each, why);
   }
   const std::size_t kinds = (kineto_.empty() ? 0 : 1) + (chakra_.empty() ? 0 : 1) + simai_.size();
   if (kinds == 0) throw InputError(first_fault);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace fabricsim::traces {
 namespace {
@@ -40,7 +41,7 @@ std::string_view JsonCutter::value() {
   if (!first) fail_cut_short();
   value_line_ = line_;
   std::size_t end = 0;
-  if (first != '"' && first != '{' && first != '[') {
+  if (!contains("\"{[", *first)) {
     end = stream_.at_least(256).find_first_of(",}] \r\n", 1);
     if (end == std::string_view::npos) fail_cut_short();
   }
