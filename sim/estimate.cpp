@@ -17,6 +17,7 @@
 #include "sim/shortcuts/repeat_folding.hpp"
 #include "sim/shortcuts/replay.hpp"
 #include "sim/shortcuts/step_bounds.hpp"
+#include "sim/shortcuts/workload_folding.hpp"
 
 namespace fabricsim {
 namespace {
@@ -264,8 +265,18 @@ Estimate estimate_run(const Simulation& simulation, const Engine& engine) {
 
 Estimate forecast_run(const Simulation& simulation) {
   check_size(estimate_run(simulation, Engine::fast), simulation.fabric);
-  const Estimate forecast = estimate_ops(simulation, Engine::fast, Trust::proof);
+  Estimate forecast = estimate_ops(simulation, Engine::fast, Trust::proof);
   check_memory(forecast.memory, simulation.fabric);
+  // That counts on every replay, and a planner may know which are disturbed.
+  forecast.simulated_messages =
+      std::max(forecast.simulated_messages, simulation.workload.expected_work);
+  if (const auto folded = FoldedWorkload::find(simulation, {})) {
+    const double in_classes = estimate_run(folded->simulation(), Engine::fast).messages;
+    forecast.simulated_messages =
+        std::min(forecast.simulated_messages,
+                 WorkLimit::flow * in_classes +
+                     WorkLimit::op * static_cast<double>(simulation.workload.ops.size()));
+  }
   return forecast;
 }
 

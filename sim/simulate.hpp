@@ -15,6 +15,8 @@
 
 namespace fabricsim {
 
+class WorkLimit;
+
 /// One run's input. It owns nothing.
 struct Simulation {
   const Fabric& fabric;
@@ -23,6 +25,7 @@ struct Simulation {
   TimingOptions model;
   Observer* observer = nullptr;
   std::span<const Actor> actors;
+  WorkLimit* limit = nullptr;
 };
 
 struct Span {

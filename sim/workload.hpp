@@ -77,6 +77,8 @@ struct Workload {
   std::vector<std::string> op_names;
   std::vector<std::string> account_names = {""};
   std::vector<OmittedOps> omitted;
+  /// The messages to simulate unless it folds, if its planner can tell which ops will be replayed.
+  double expected_work = 0;
 
   [[nodiscard]] OpKind kind_of(const Op& op) const {
     return op.pattern == Op::no_pattern ? OpKind::compute : patterns[op.pattern].kind;

@@ -57,6 +57,8 @@ class WorkloadRun final : private CollectiveOwner {
   [[nodiscard]] bool awaits_members(std::uint32_t op) const override {
     return order_.awaited_by_member(op);
   }
+  /// By op; zero where it has not started or ended.
+  [[nodiscard]] std::span<const Span> spans() const { return outcome_.ops; }
   [[nodiscard]] std::size_t ops_left() const { return ops_left_; }
   /// The first date at which an actor, or the end of some compute, may add traffic.
   [[nodiscard]] std::optional<Duration> next_start() const;

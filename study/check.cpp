@@ -64,12 +64,7 @@ RunCost cost_of(const Scenario& scenario, const Engine& engine) {
   RunCost cost{.cpu_time = Duration(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC)};
   for (const auto& candidates : planned)
     add_cost(cost, candidates, *fabric, scenario.model, engine);
-  if (scenario.jobs.empty()) {
-    // The engine's estimate counts on every replay, and the step's own knows which are disturbed.
-    cost.cpu_time = std::max(
-        cost.cpu_time, Estimate{.simulated_messages = work_of_step(scenario, *fabric)}.cpu_time());
-    return cost;
-  }
+  if (scenario.jobs.empty()) return cost;
   std::vector<JobPart> parts;
   for (const JobTerms& terms : scenario.jobs) {
     parts.push_back({terms, std::make_shared<Job>(std::move(planned[parts.size()].front()))});

@@ -8,9 +8,7 @@
 #include "sim/analysis/critical_path.hpp"
 
 namespace fabricsim {
-namespace {
 
-/// What the job expects of its own ops on the critical path, as a share of the whole time.
 double expected_error(const Job& job, const Outcome& outcome) {
   Duration error;
   for (const std::uint32_t index : critical_path(job.workload, outcome)) {
@@ -20,8 +18,6 @@ double expected_error(const Job& job, const Outcome& outcome) {
   }
   return error / outcome.time;
 }
-
-}  // namespace
 
 void refine(Job& job, Outcome& outcome, double tolerance,
             const std::function<Outcome(const Job&)>& run) {

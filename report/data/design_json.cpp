@@ -58,6 +58,9 @@ Json stress_test_json(const DesignAnswer& answer, const StressTest& test) {
   json["times_s"] = mapped(test.times_s, [](const auto& time_s) { return time_s.value_or(0); });
   json["slowdown"] = test.slowdown;
   json["holds"] = test.holds(answer.stress_margin);
+  if (test.bounded.empty()) return json;
+  json["bounded"] = test.bounded;
+  if (test.holds(answer.stress_margin)) json["holds"] = nullptr;
   return json;
 }
 

@@ -16,13 +16,22 @@ double slowdown_against(const DesignAnswer& answer, std::size_t design, std::siz
 
 void add_stress_warnings(const DesignAnswer& answer, Warnings& warnings) {
   std::vector<std::string> failures;
+  std::vector<std::string> too_long;
   for (const StressTest& test : answer.stress_tests) {
     if (!test.holds(answer.stress_margin)) {
-      failures.push_back(lag_text(test.slowdown) + " with " + stress_name(test));
+      failures.push_back(lag_text(test.slowdown) + " with " + stress_name(test) +
+                         (test.bounded.empty() ? "" : ", going by lower bounds"));
+    } else if (!test.bounded.empty()) {
+      too_long.push_back(stress_name(test));
     }
     if (answer.robust && !test.skipped.empty()) {
       warnings.push_back({"untested", "the choice was not tried with " + stress_name(test)});
     }
+  }
+  if (!too_long.empty()) {
+    warnings.push_back({"untested", "the runs with " + listed(too_long) +
+                                        " were too long, and their lower bounds show no failure; "
+                                        "naming them in --stress runs them all the same"});
   }
   if (failures.empty()) return;
   warnings.push_back({"fragile", "against the best of the finalists, the choice is " +
@@ -89,6 +98,29 @@ std::string swing_sentence(const DesignAnswer& answer, const PriceSwing& swing) 
                      design_name(answer, *swing.choice));
 }
 
+std::string routing_sentence(const DesignAnswer& answer, std::size_t choice) {
+  std::vector<std::string> lags;
+  std::vector<std::string> unknown;
+  for (const std::size_t other : answer.other_routings) {
+    const std::string name(name_of(answer.space.designs[other].routing));
+    const double slowdown = slowdown_against(answer, other, choice);
+    const bool timed = answer.runs.contains(other);
+    if (timed || slowdown > answer.space.tolerance) {
+      lags.push_back(
+          fmt::format("{}{} under {}", timed ? "" : "at least ", lag_text(slowdown), name));
+    } else {
+      unknown.push_back(name);
+    }
+  }
+  if (answer.other_routings.empty()) return "";
+  return fmt::format("Routing, which is not priced: the choice uses {}{}.{}",
+                     name_of(answer.space.designs[choice].routing),
+                     lags.empty() ? "" : ", and is " + listed(lags),
+                     unknown.empty() ? ""
+                                     : " Its runs under " + listed(unknown) +
+                                           " were too long to finish, and it may be slower there.");
+}
+
 }  // namespace
 
 Warnings design_warnings(const DesignAnswer& answer) {
@@ -107,6 +139,13 @@ Warnings design_warnings(const DesignAnswer& answer) {
                                    "({}): {}",
                                    counted(remark.points, "design"),
                                    design_name(answer, remark.first), remark.message)});
+  }
+  if (!answer.too_long.empty() && !answer.stopped) {
+    warnings.push_back(
+        {"unfinished", fmt::format("{} that may be better took too long to simulate, the first "
+                                   "being {}; --exhaustive runs all",
+                                   counted(answer.too_long.size(), "design"),
+                                   design_name(answer, answer.too_long[0]))});
   }
   const auto choice = answer.verdict.choice;
   if (!choice) return warnings;
@@ -140,15 +179,7 @@ std::vector<std::string> design_assumptions(const DesignAnswer& answer) {
         "Prices: the choice stands with transceivers at a third or three times the price, and with "
         "GPUs at half or twice.");
   }
-  const auto routed = [&](std::size_t other) {
-    return fmt::format("{} under {}", lag_text(slowdown_against(answer, other, choice)),
-                       name_of(answer.space.designs[other].routing));
-  };
-  if (!answer.other_routings.empty()) {
-    sentences.push_back(fmt::format("Routing, which is not priced: the choice uses {}, and is {}.",
-                                    name_of(answer.space.designs[choice].routing),
-                                    listed(mapped(answer.other_routings, routed))));
-  }
+  sentences.push_back(routing_sentence(answer, choice));
   const bool ideal = std::ranges::any_of(answer.runs.at(choice), [](const DesignRun& run) {
     return run.result.subject && run.result.subject->costs == CostModel::ideal;
   });
@@ -184,8 +215,8 @@ Warnings design_heuristics(const DesignAnswer& answer) {
       answer.standings, DesignStanding::State::bounded, answer.goal, answer.space.tolerance);
   if (!answer.stopped && !not_run.empty()) {
     heuristics.push_back(
-        {"short-front", fmt::format("the front may lack up to {} that bounds put far behind the "
-                                    "choice; --exhaustive completes it",
+        {"short-front", fmt::format("the front may lack up to {} that were not run to the end; "
+                                    "--exhaustive completes it",
                                     counted(not_run.size(), "design"))});
   }
   if (answer.robust) {

@@ -141,10 +141,16 @@ DesignTopic stress_topic(const DesignAnswer& answer) {
       continue;
     }
     for (const std::optional<double>& time_s : test.times_s) {
+      const char* const over = std::ranges::count(test.bounded, row.size() - 1) > 0 ? "over " : "";
       row.push_back(std::isinf(time_s.value_or(0)) ? "cut off"
-                                                   : to_text(Duration(time_s.value_or(0))));
+                                                   : over + to_text(Duration(time_s.value_or(0))));
     }
-    row.push_back(lag_text(test.slowdown) + (test.holds(answer.stress_margin) ? "" : ": fails"));
+    if (!test.holds(answer.stress_margin)) {
+      row.push_back(lag_text(test.slowdown) +
+                    (test.bounded.empty() ? ": fails" : " by these: fails"));
+    } else {
+      row.push_back(test.bounded.empty() ? lag_text(test.slowdown) : "not known");
+    }
     topic.rows.push_back(std::move(row));
   }
   return topic;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <queue>
 #include <unordered_map>
 
 #include "sim/analysis/op_floors.hpp"
@@ -28,8 +29,9 @@ struct LinkDemand {
 
 class TimeProof {
  public:
-  explicit TimeProof(const Simulation& simulation)
+  TimeProof(const Simulation& simulation, std::span<const Span> so_far)
       : workload_(simulation.workload),
+        so_far_(so_far),
         paths_(simulation),
         floors_(simulation.fabric, simulation.model.sync, paths_) {}
 
@@ -72,6 +74,8 @@ class TimeProof {
           earlier.pattern == Op::no_pattern && earlier.group == ops[wait.op].group;
       if (wait.earlier > wait.op || (wait.kind != OpWait::Kind::whole && !after_compute)) return;
       heads[wait.op] = std::max(heads[wait.op], heads[wait.earlier] + lengths[wait.earlier]);
+      if (!so_far_.empty() && wait.kind == OpWait::Kind::whole)
+        heads[wait.op] = std::max(heads[wait.op], so_far_[wait.earlier].end);
       waits.push_back(wait);
     });
     std::vector<Duration> tails(ops.size());
@@ -95,30 +99,46 @@ class TimeProof {
   }
 
   Duration busiest_link() {
-    constexpr std::ptrdiff_t most_heads_tried = 32;
     std::ranges::sort(demands_, {}, [&](const LinkDemand& demand) {
-      return std::pair(demand.link, -like_ops_[demand.ops].tail.seconds());
+      return std::pair(demand.link, like_ops_[demand.ops].head);
     });
     Duration most;
     for (auto first = demands_.begin(); first != demands_.end();) {
       const auto end = std::find_if(
           first, demands_.end(), [&](const LinkDemand& next) { return next.link != first->link; });
-      for (auto tried = first; tried != end && tried - first < most_heads_tried; ++tried) {
-        const Duration head = like_ops_[tried->ops].head;
-        Duration busy;
-        for (const LinkDemand& demand : std::span(first, end)) {
-          const LikeOps& like = like_ops_[demand.ops];
-          if (like.head < head) continue;
-          busy += like.count * demand.busy;
-          most = std::max(most, head + busy + like.tail);
-        }
-      }
+      most = std::max(most, least_on_link({first, end}));
       first = end;
     }
     return most;
   }
 
+  /// A link can do no better than always to serve the bytes with the longest tail: Jackson's rule.
+  /// The demands go by rising head.
+  [[nodiscard]] Duration least_on_link(std::span<const LinkDemand> demands) const {
+    std::priority_queue<std::pair<Duration, Duration>> waiting;  // Tails, and the time still needed
+    Duration now;
+    Duration most;
+    const auto serve_until = [&](Duration date) {
+      while (!waiting.empty() && now < date) {
+        const auto [tail, needed] = waiting.top();
+        waiting.pop();
+        if (now + needed > date) waiting.emplace(tail, now + needed - date);
+        now = std::min(now + needed, date);
+        most = std::max(most, now + tail);
+      }
+      now = date;
+    };
+    for (const LinkDemand& demand : demands) {
+      const LikeOps& like = like_ops_[demand.ops];
+      serve_until(like.head);
+      waiting.emplace(like.tail, like.count * demand.busy);
+    }
+    serve_until(Duration(std::numeric_limits<double>::infinity()));
+    return most;
+  }
+
   const Workload& workload_;
+  std::span<const Span> so_far_;
   MessageRouter paths_;
   OpFloors floors_;
   std::unordered_map<std::uint64_t, std::uint32_t> indices_;  ///< By replay_key()
@@ -128,6 +148,8 @@ class TimeProof {
 
 }  // namespace
 
-Duration least_time(const Simulation& simulation) { return TimeProof(simulation).prove(); }
+Duration least_time(const Simulation& simulation, std::span<const Span> so_far) {
+  return TimeProof(simulation, so_far).prove();
+}
 
 }  // namespace fabricsim

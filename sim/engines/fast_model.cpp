@@ -24,8 +24,8 @@ constexpr double single_slack = 0.25;
 
 }  // namespace
 
-FastModel::FastModel(LinkRates rates, Batching batching)
-    : shares_(std::move(rates)), batching_(std::move(batching)) {}
+FastModel::FastModel(LinkRates rates, Batching batching, WorkLimit* limit)
+    : shares_(std::move(rates)), batching_(std::move(batching)), limit_(limit) {}
 
 void FastModel::run(const Action& begin) {
   call_at(Duration(), begin);
@@ -88,6 +88,10 @@ void FastModel::advance(Duration passed) {
     handle_due_events();
   }
   update_rates();
+  if (limit_ == nullptr) return;
+  const double work = WorkLimit::flow * static_cast<double>(launches_) +
+                      WorkLimit::rate_update * static_cast<double>(shares_.rate_updates());
+  limit_->spend(work - std::exchange(work_, work));
 }
 
 void FastModel::take(const Event& event) {

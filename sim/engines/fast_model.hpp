@@ -9,6 +9,7 @@
 #include "sim/engines/simgrid_engine.hpp"
 #include "sim/messages/flow_model.hpp"
 #include "sim/pool.hpp"
+#include "sim/work_limit.hpp"
 
 namespace fabricsim {
 
@@ -25,7 +26,7 @@ class FastModel final : public FlowModel, public EventSource {
     std::vector<LinkId> changing;  ///< Sorted: the links whose rates change during the run
   };
 
-  FastModel(LinkRates rates, Batching batching);
+  FastModel(LinkRates rates, Batching batching, WorkLimit* limit = nullptr);
 
   void run(const Action& begin) override;
   void stop() override { stopped_ = true; }
@@ -97,6 +98,8 @@ class FastModel final : public FlowModel, public EventSource {
   bool launching_together_ = false;
 
   Batching batching_;
+  WorkLimit* limit_;
+  double work_ = 0;  ///< As last told to `limit_`
   std::uint64_t launches_ = 0;
   std::uint64_t joint_launches_ = 0;
   std::optional<std::uint64_t> solves_in_crowd_;  ///< Since a large one was launched

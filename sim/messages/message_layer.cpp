@@ -8,7 +8,6 @@
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
-#include "sim/analysis/schedule_walk.hpp"
 
 namespace fabricsim {
 
@@ -28,13 +27,7 @@ MessageLayer::MessageLayer(const Simulation& simulation, MessageRouter& paths, F
       ranks_(simulation.placement.size()),
       expected_messages_(expected_messages) {
   flows.report_to(*this);
-  const Workload& workload = simulation.workload;
-  for (const OmittedOps& ops : workload.omitted) {
-    const BoundOp op{0, ops.account, &workload.patterns[ops.pattern], workload.groups[ops.group]};
-    route_schedule(paths, op, [&](const RoutedMessage& routed) {
-      counters.book_skipped(op, routed, ops.count * routed.repeats());
-    });
-  }
+  counters.book_omitted(simulation.workload, paths);
 }
 
 void MessageLayer::run(const Action& begin) {

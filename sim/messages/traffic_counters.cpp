@@ -58,6 +58,15 @@ void TrafficCounters::book_skipped(const BoundOp& op, const RoutedMessage& route
       [&](LinkId link, double share) { book_unseen(op.account, link, share * size); });
 }
 
+void TrafficCounters::book_omitted(const Workload& workload, MessageRouter& paths) {
+  for (const OmittedOps& ops : workload.omitted) {
+    const BoundOp op{0, ops.account, &workload.patterns[ops.pattern], workload.groups[ops.group]};
+    route_schedule(paths, op, [&](const RoutedMessage& routed) {
+      book_skipped(op, routed, ops.count * routed.repeats());
+    });
+  }
+}
+
 void TrafficCounters::book_rank(std::uint32_t account, JobRank rank, Bytes sent, Bytes received) {
   if (sent > Bytes()) post(accounts_[account].sent[rank], sent);
   if (received > Bytes()) post(accounts_[account].received[rank], received);

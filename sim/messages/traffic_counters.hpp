@@ -11,6 +11,7 @@
 
 namespace fabricsim {
 
+class MessageRouter;
 struct BoundOp;
 struct RoutedMessage;
 
@@ -26,6 +27,7 @@ class TrafficCounters {
   void book_unseen(std::uint32_t account, LinkId link, Bytes size);
   /// So many `copies` of a message that is not simulated.
   void book_skipped(const BoundOp& op, const RoutedMessage& routed, double copies);
+  void book_omitted(const Workload& workload, MessageRouter& paths);
   void book_rank(std::uint32_t account, JobRank rank, Bytes sent, Bytes received);
   void note_rate(LinkId link, Bandwidth rate);
   /// Shares the bytes of the links that have a weight among those of each tier, by their weights.

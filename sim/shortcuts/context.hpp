@@ -17,7 +17,11 @@ struct ExactWorkBudget {
   double repeated_messages = 200'000;      ///< In steps whose time can be bracketed but not proved
   double step_messages = 200'000;          ///< Likewise, in one step
   double traced_messages = 200'000;        ///< A run this small shows an observer every flow
-  double first_grid = 1;                   ///< Scales the grids of batching in the first try
+  /// A workload is folded if its ops send so many messages that replay may not spare, and the mean
+  /// one recurs so many times.
+  double recurring_messages = 5e5;
+  double recurrences = 8;
+  double first_grid = 1;  ///< Scales the grids of batching in the first try
 };
 
 /// The parts of a run that shortcuts work on.

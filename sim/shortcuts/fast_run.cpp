@@ -9,11 +9,13 @@
 
 #include "core/errors.hpp"
 #include "core/format.hpp"
+#include "sim/analysis/least_time.hpp"
 #include "sim/estimate.hpp"
 #include "sim/shortcuts/folding.hpp"
 #include "sim/shortcuts/repeats.hpp"
 #include "sim/shortcuts/replay.hpp"
 #include "sim/shortcuts/step_bounds.hpp"
+#include "sim/shortcuts/workload_folding.hpp"
 
 namespace fabricsim {
 namespace {
@@ -205,7 +207,8 @@ BatchedRun run_batched(const Simulation& simulation, double expected_messages,
                    .exact_rate_updates = budget.rate_updates,
                    .lone_op = lone_op,
                    .joint_only = adaptive,
-                   .changing = has_changes ? changing_links(simulation) : std::vector<LinkId>()});
+                   .changing = has_changes ? changing_links(simulation) : std::vector<LinkId>()},
+                  simulation.limit);
   TrafficCounters counters(simulation, rates);
   MessageLayer transport(simulation, paths, flows, counters, expected_messages);
   WorkloadRun run(simulation, transport);
@@ -213,7 +216,14 @@ BatchedRun run_batched(const Simulation& simulation, double expected_messages,
   FastShortcuts shortcuts(context);
   Shortcuts none;
   const bool in_full = context.shows_flows() && expected_messages <= budget.traced_messages;
-  BatchedRun result{run.run(in_full ? none : shortcuts), flows.batching_error()};
+  BatchedRun result;
+  try {
+    result = {run.run(in_full ? none : shortcuts), flows.batching_error()};
+  } catch (const Refusal&) {
+    if (simulation.limit != nullptr && simulation.limit->has_refused())
+      simulation.limit->note_least_time(least_time(simulation, run.spans()) * (1 - grid_tolerance));
+    throw;
+  }
   result.outcome.approximate = context.approximate || flows.has_batched();
   result.outcome.unsteady = transport.is_unsteady();
   counters.close(result.outcome);
@@ -221,6 +231,34 @@ BatchedRun run_batched(const Simulation& simulation, double expected_messages,
   const double early = flows.has_batched() ? shortfall(result.outcome) : 0;
   result.error = early > simulation.model.tolerance ? early : result.error - early;
   return result;
+}
+
+void give_up_if_over(const Simulation& simulation, double work) {
+  if (simulation.limit == nullptr || simulation.limit->allows(work)) return;
+  simulation.limit->note_least_time(least_time(simulation));
+  simulation.limit->expect(work);
+}
+
+Outcome run_on_fine_enough_grids(const Simulation& simulation, double expected_messages,
+                                 ExactWorkBudget budget) {
+  const double tolerance = simulation.model.tolerance;
+  // An observer must see the flows of one run only, so the grids are settled without it.
+  const bool settles_unseen =
+      tolerance > 0 && simulation.observer != nullptr && simulation.observer->wants_flows();
+  Simulation trial = simulation;
+  if (settles_unseen) trial.observer = nullptr;
+
+  double grid_tolerance = tolerance * budget.first_grid;
+  BatchedRun run = run_batched(trial, expected_messages, budget, grid_tolerance);
+  for (int tries = 1; run.error > estimate_margin * tolerance; ++tries) {
+    // The error is about in proportion to the grids. Aim at half of what is allowed.
+    const double finer = estimate_margin * tolerance / run.error / 2;
+    grid_tolerance = tries < most_batched_tries ? grid_tolerance * finer : 0;
+    run = {};  // Frees its memory first
+    run = run_batched(trial, expected_messages, budget, grid_tolerance);
+  }
+  if (settles_unseen) run = run_batched(simulation, expected_messages, budget, grid_tolerance);
+  return std::move(run.outcome);
 }
 
 }  // namespace
@@ -241,25 +279,22 @@ void respect_lower_bound(Outcome& outcome, double tolerance) {
 }
 
 Outcome run_fast(const Simulation& simulation, double expected_messages, ExactWorkBudget budget) {
-  const double tolerance = simulation.model.tolerance;
-  // An observer must see the flows of one run only, so the grids are settled without it.
-  const bool settles_unseen =
-      tolerance > 0 && simulation.observer != nullptr && simulation.observer->wants_flows();
-  Simulation trial = simulation;
-  if (settles_unseen) trial.observer = nullptr;
-
-  double grid_tolerance = tolerance * budget.first_grid;
-  BatchedRun run = run_batched(trial, expected_messages, budget, grid_tolerance);
-  for (int tries = 1; run.error > estimate_margin * tolerance; ++tries) {
-    // The error is about in proportion to the grids. Aim at half of what is allowed.
-    const double finer = estimate_margin * tolerance / run.error / 2;
-    grid_tolerance = tries < most_batched_tries ? grid_tolerance * finer : 0;
-    run = {};  // Frees its memory first
-    run = run_batched(trial, expected_messages, budget, grid_tolerance);
+  WorkLimit* const limit = simulation.limit;
+  if (limit != nullptr)
+    limit->spend(WorkLimit::op * static_cast<double>(simulation.workload.ops.size()));
+  Outcome outcome;
+  if (const auto folded = FoldedWorkload::find(simulation, budget)) {
+    const Simulation small = folded->simulation();
+    const double messages = estimate_run(small, Engine::fast).messages;
+    // Replay may spare about half of them.
+    give_up_if_over(small, WorkLimit::flow * messages / 2);
+    outcome = folded->unfold(run_on_fine_enough_grids(small, messages, budget));
+  } else {
+    give_up_if_over(simulation, simulation.workload.expected_work);
+    outcome = run_on_fine_enough_grids(simulation, expected_messages, budget);
   }
-  if (settles_unseen) run = run_batched(simulation, expected_messages, budget, grid_tolerance);
-  respect_lower_bound(run.outcome, tolerance);
-  return std::move(run.outcome);
+  respect_lower_bound(outcome, simulation.model.tolerance);
+  return outcome;
 }
 
 const Engine Engine::fast = {.name = "fast",

@@ -1,159 +1,51 @@
 #include "sim/shortcuts/repeat_folding.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <set>
-#include <unordered_map>
 
 #include <boost/container/small_vector.hpp>
 
 #include "core/lists.hpp"
-#include "core/random.hpp"
 #include "sim/engines/fast_model.hpp"
-#include "sim/shortcuts/colour_refinement.hpp"
 
 namespace fabricsim {
 
-/// One step of the stages. Its vertices are the ranks of each lane, the flows and the links.
-class RepeatFold::Graph {
- public:
-  Graph(std::span<const RepeatedStage> stages, Sync sync, MessageRouter& paths)
-      : stages_(stages), sync_(sync), paths_(paths) {
-    for (const RepeatedStage& stage : stages) {
-      first_ranks_.push_back(static_cast<std::uint32_t>(colours_.size()));
-      for (std::uint32_t lane = 0; lane < stage.op.schedule().lane_count(); ++lane) {
-        colours_.insert(colours_.end(), stage.op.members.size(),
-                        colour_of(Kind::rank, stage.range.steps_of(lane)));
-      }
+namespace {
+
+/// The classes of one step of the stages. A flow's tags are its stages.
+std::optional<FlowGraph::Quotient> fold_step(std::span<const RepeatedStage> stages, Sync sync,
+                                             MessageRouter& paths) {
+  FlowGraph graph(paths);
+  std::vector<std::uint32_t> first_ranks;  // By stage: lane 0's rank 0
+  for (const RepeatedStage& stage : stages) {
+    first_ranks.push_back(graph.add_ranks(0, 0));
+    for (std::uint32_t lane = 0; lane < stage.op.schedule().lane_count(); ++lane)
+      graph.add_ranks(stage.op.members.size(), stage.range.steps_of(lane));
+  }
+  // Under `sync: receipt`, a flow waits for another of its step that is on the same connection.
+  bool queues = false;
+  std::uint32_t sender = FlowGraph::no_rank;
+  std::set<Rank> receivers;  // Of that sender
+  const auto add = [&](std::size_t stage, const RoutedMessage& routed) {
+    const UnicastMessage& message = routed.message;
+    const auto first = static_cast<std::uint32_t>(first_ranks[stage] +
+                                                  message.lane * stages[stage].op.members.size());
+    if (sync == Sync::receipt) {
+      if (std::exchange(sender, first + message.from) != first + message.from) receivers.clear();
+      queues = queues || routed.route.flows.size() > 1 || !receivers.insert(message.to).second;
     }
-  }
-
-  std::optional<RepeatFold> fold() {
-    const bool routed = route_repeats(
-        stages_, paths_, [&](std::size_t stage, const RoutedMessage& each) { add(stage, each); });
-    if (!routed || queues_) return std::nullopt;
-    auto classes = refine_colours(colours_, edges_, colours_.size() / 2);
-    if (!classes) return std::nullopt;
-    classes_ = *std::move(classes);
-    RepeatFold made = quotient();
-    if (2 * made.flows_.size() > flows_.size()) return std::nullopt;
-    return made;
-  }
-
- private:
-  enum class Kind : std::uint8_t { rank, flow, link };
-  struct RoutedFlow {
-    Duration wait;
-    Bytes size;
-    double messages;  ///< Its share of one
-    std::uint32_t stage;
-    std::uint32_t steps;
-    std::uint32_t vertex;
-    std::uint32_t first_edge;  ///< From its sender, then to its receiver, then to each link
-    std::uint32_t link_count;
+    graph.add(routed,
+              {first + message.from, first + message.to, static_cast<std::uint32_t>(stage)});
   };
-  static constexpr std::uint64_t sends_label = 1;
-  static constexpr std::uint64_t receives_label = 2;
+  if (!route_repeats(stages, paths, add) || queues) return std::nullopt;
+  std::optional<FlowGraph::Quotient> quotient = graph.fold(0.5);
+  if (quotient && 2 * quotient->flows.size() > graph.flow_count()) return std::nullopt;
+  return quotient;
+}
 
-  static std::uint64_t colour_of(Kind kind, double first, double second = 0) {
-    return mix(mix(mix(0, static_cast<std::uint64_t>(kind)), std::bit_cast<std::uint64_t>(first)),
-               std::bit_cast<std::uint64_t>(second));
-  }
-
-  std::uint32_t add_vertex(std::uint64_t colour) {
-    colours_.push_back(colour);
-    return static_cast<std::uint32_t>(colours_.size() - 1);
-  }
-
-  std::uint32_t vertex_of(LinkId link) {
-    const auto [entry, is_new] = link_vertices_.try_emplace(link);
-    if (is_new)
-      entry->second = add_vertex(colour_of(Kind::link, paths_.router().rate(link).bytes_per_s()));
-    return entry->second;
-  }
-
-  void add(std::size_t stage, const RoutedMessage& routed) {
-    const auto& [range, message, route, cost] = routed;
-    const auto first_rank = static_cast<std::uint32_t>(
-        first_ranks_[stage] + message.lane * stages_[stage].op.members.size());
-    if (sync_ == Sync::receipt) {
-      if (std::exchange(sender_, first_rank + message.from) != first_rank + message.from)
-        receivers_.clear();
-      queues_ = queues_ || route.flows.size() > 1 || !receivers_.insert(message.to).second;
-    }
-    for (const Route::Flow& flow : route.flows) {
-      const Duration wait = cost.wait + flow.latency;
-      const Bytes size = flow.share * message.size / cost.efficiency;
-      const std::uint32_t vertex = add_vertex(colour_of(Kind::flow, wait.seconds(), size.count()));
-      flows_.push_back({wait, size, flow.share, static_cast<std::uint32_t>(stage), routed.repeats(),
-                        vertex, static_cast<std::uint32_t>(edges_.size()), flow.link_count});
-      edges_.push_back({vertex, first_rank + message.from, sends_label});
-      edges_.push_back({vertex, first_rank + message.to, receives_label});
-      for (const auto [link, fraction] : route.links_of(flow))
-        edges_.push_back({vertex, vertex_of(link), std::bit_cast<std::uint64_t>(fraction)});
-    }
-  }
-
-  /// Ranks and links are numbered by their classes, so some numbers go unused.
-  [[nodiscard]] RepeatFold quotient() const {
-    std::vector<double> sizes(std::ranges::max(classes_) + 1);
-    for (const std::uint32_t each : classes_) ++sizes[each];
-    RepeatFold made;
-    made.ranks_.resize(sizes.size());
-    made.rates_.resize(sizes.size());
-    for (const auto& [link, vertex] : link_vertices_)
-      made.rates_[classes_[vertex]] = paths_.router().rate(link);
-
-    std::unordered_map<std::uint32_t, std::uint32_t> indices;  // By class
-    std::vector<std::set<std::uint32_t>> of_stage(stages_.size());
-    for (const RoutedFlow& flow : flows_) {
-      const auto [entry, is_new] = indices.try_emplace(classes_[flow.vertex], made.flows_.size());
-      const std::uint32_t index = entry->second;
-      if (is_new) {
-        const Flow& one = made.flows_.emplace_back(one_for_all(flow, sizes));
-        made.ranks_[one.sender].steps = flow.steps;
-        made.ranks_[one.sender].sends.push_back(index);
-        made.ranks_[one.receiver].awaits.push_back(index);
-        if (sync_ == Sync::rank) made.ranks_[one.sender].awaits.push_back(index);
-      }
-      made.flows_[index].messages += flow.messages;
-      of_stage[flow.stage].insert(index);
-    }
-    for (const auto& flows : of_stage)
-      made.flows_of_stage_.emplace_back(flows.begin(), flows.end());
-    return made;
-  }
-
-  /// It loads one link of each class for all the flows of its own class that cross that link.
-  [[nodiscard]] Flow one_for_all(const RoutedFlow& flow, const std::vector<double>& sizes) const {
-    const auto edges = std::span(edges_).subspan(flow.first_edge, 2 + flow.link_count);
-    std::map<std::uint32_t, double> fractions;
-    for (const LabelledEdge& edge : edges.subspan(2))
-      fractions[classes_[edge.b]] += std::bit_cast<double>(edge.label);
-    Flow one{flow.wait, flow.size, classes_[edges[0].b], classes_[edges[1].b]};
-    for (const auto& [link, fraction] : fractions)
-      one.links.push_back({link, fraction * sizes[classes_[flow.vertex]] / sizes[link]});
-    return one;
-  }
-
-  std::span<const RepeatedStage> stages_;
-  Sync sync_;
-  MessageRouter& paths_;
-  std::vector<std::uint32_t> first_ranks_;  ///< By stage: the vertex of lane 0's rank 0
-  std::vector<std::uint64_t> colours_;
-  std::vector<LabelledEdge> edges_;
-  std::vector<RoutedFlow> flows_;
-  std::unordered_map<LinkId, std::uint32_t> link_vertices_;
-  std::vector<std::uint32_t> classes_;  ///< By vertex
-
-  /// Under `sync: receipt`, a flow waits for another of its step that is on the same connection.
-  bool queues_ = false;
-  std::uint32_t sender_ = std::numeric_limits<std::uint32_t>::max();
-  std::set<Rank> receivers_;  ///< Of `sender_`
-};
+}  // namespace
 
 /// Takes the classes through their steps as the RankScheduler and the MessageLayer would. If they
 /// settle into a cycle, it leaves out whole laps of it; if only to a steady pace, it spends
@@ -324,7 +216,22 @@ std::optional<RepeatFold> RepeatFold::find(std::span<const RepeatedStage> stages
   // Adaptive runs start drifting flows on ticks, which a fold does not; see StartTicks.
   if (sync == Sync::barrier || paths.router().adaptive() || !std::ranges::all_of(stages, suits))
     return std::nullopt;
-  return Graph(stages, sync, paths).fold();
+  std::optional<FlowGraph::Quotient> quotient = fold_step(stages, sync, paths);
+  if (!quotient) return std::nullopt;
+  RepeatFold made;
+  made.flows_ = std::move(quotient->flows);
+  made.rates_ = std::move(quotient->rates);
+  made.ranks_.resize(quotient->ranks);
+  made.flows_of_stage_.resize(stages.size());
+  for (std::uint32_t index = 0; index < made.flows_.size(); ++index) {
+    const Flow& flow = made.flows_[index];
+    made.ranks_[flow.sender].steps = flow.steps;
+    made.ranks_[flow.sender].sends.push_back(index);
+    made.ranks_[flow.receiver].awaits.push_back(index);
+    if (sync == Sync::rank) made.ranks_[flow.sender].awaits.push_back(index);
+    for (const std::uint32_t stage : flow.tags) made.flows_of_stage_[stage].push_back(index);
+  }
+  return made;
 }
 
 double RepeatFold::messages() const {

@@ -5,15 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "sim/shortcuts/flow_graph.hpp"
 #include "sim/shortcuts/repeat_bounds.hpp"
 
 namespace fabricsim {
 
-/// Stages that repeat a step, with each set of ranks, flows and links that cannot be told apart
-/// reduced to one. Two ranks of a lane are alike if they send and await alike flows, two flows if
-/// they have one wait and size and join alike ranks over alike links, and two links if they have
-/// one rate and carry alike flows. What is alike starts alike and so stays alike, and the result is
-/// exact. A hash collision that only some of them meet tells them apart.
+/// Stages that repeat a step, with each class of their FlowGraph reduced to one. That is exact.
 class RepeatFold {
  public:
   /// For stages that start together and have the fabric to themselves, under `sync: rank` or
@@ -34,18 +31,10 @@ class RepeatFold {
                                          const std::function<void(double)>& done) const;
 
  private:
-  class Graph;
   class Run;
+  using Flow = FlowGraph::Flow;
 
-  // Each stands for a class.
-  struct Flow {
-    Duration wait;
-    Bytes size;
-    std::uint32_t sender = 0;
-    std::uint32_t receiver = 0;
-    double messages = 0;  ///< That it stands for in each step
-    std::vector<LinkShare> links;
-  };
+  /// It stands for a class.
   struct LaneRank {
     std::uint32_t steps = 0;
     std::vector<std::uint32_t> sends;

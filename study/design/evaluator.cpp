@@ -91,9 +91,10 @@ std::vector<std::optional<PointBound>> Evaluator::bound(const std::vector<Point>
   return bounds;
 }
 
-std::vector<std::optional<Result>> Evaluator::run(const std::vector<Point>& points,
-                                                  std::optional<Engine> engine) {
+std::vector<PointRun> Evaluator::run(const std::vector<Point>& points, double most_work,
+                                     std::optional<Engine> engine) {
   StudyOptions options = options_;
+  options.most_work = most_work;
   options.engine = engine.value_or(options.engine);
   const std::vector<std::string> keys = mapped(points, [&](const Point& point) {
     return digest_of(std::string(options.engine.name) + point.yaml());
@@ -101,22 +102,26 @@ std::vector<std::optional<Result>> Evaluator::run(const std::vector<Point>& poin
   std::map<std::string, std::size_t> fresh;
   std::vector<Point> to_do;
   for (std::size_t index = 0; index < points.size(); ++index) {
-    if (known_.contains(keys[index]) || !fresh.emplace(keys[index], to_do.size()).second) continue;
-    to_do.push_back(points[index]);
+    const auto known = known_.find(keys[index]);
+    const bool is_open = known == known_.end() ||
+                         (known->second.first.least_time && known->second.second < most_work);
+    if (is_open && fresh.emplace(keys[index], to_do.size()).second) to_do.push_back(points[index]);
   }
   if (!to_do.empty() && !stopped()) {
     const StudyRun done = run_study(Study::of(std::move(to_do)), options);
     for (const auto& [key, index] : fresh) {
       const auto result = std::ranges::lower_bound(done.results, index, {}, &Result::index);
-      if (result != done.results.end() && result->index == index) known_.emplace(key, *result);
+      if (result == done.results.end() || result->index != index) continue;
+      known_[key] = {{*result}, most_work};
+      if (done.given_up.contains(index)) known_[key].first.least_time = done.given_up.at(index);
     }
     store_error_ = done.store_error;
     runs_.finished += done.progress.finished;
     runs_.reused += done.progress.reused;
   }
   return mapped(keys, [&](const std::string& key) {
-    const auto result = known_.find(key);
-    return result == known_.end() ? std::nullopt : std::optional(result->second);
+    const auto known = known_.find(key);
+    return known == known_.end() ? PointRun() : known->second.first;
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,7 +15,20 @@ struct PointBound {
   Duration time;
   double usd_per_million_tokens = 0;
   std::string invalid;  ///< Why it cannot run at all; or empty
+
+  [[nodiscard]] PointBound raised_to(Duration least) const {
+    if (least <= time) return *this;
+    return {least, time > Duration() ? usd_per_million_tokens * (least / time) : 0};
+  }
 };
+
+/// Where a run was stopped first it has neither.
+struct PointRun {
+  std::optional<Result> result;
+  std::optional<Duration> least_time;  ///< Only if it was given up as too long
+};
+
+inline constexpr double no_work_limit = std::numeric_limits<double>::infinity();
 
 /// Bounds and runs batches of points in worker processes, through the store. Where it was stopped
 /// first, a point gets nothing.
@@ -24,9 +38,9 @@ class Evaluator {
   explicit Evaluator(StudyOptions options);
 
   [[nodiscard]] std::vector<std::optional<PointBound>> bound(const std::vector<Point>& points);
-  /// Runs no point twice.
-  [[nodiscard]] std::vector<std::optional<Result>> run(const std::vector<Point>& points,
-                                                       std::optional<Engine> engine = {});
+  /// Runs no point twice with the same `most_work`, which is a WorkLimit's.
+  [[nodiscard]] std::vector<PointRun> run(const std::vector<Point>& points, double most_work,
+                                          std::optional<Engine> engine = {});
 
   /// By a signal, or since a result could not be stored.
   [[nodiscard]] bool stopped() const;
@@ -36,7 +50,8 @@ class Evaluator {
 
  private:
   StudyOptions options_;
-  std::map<std::string, Result> known_;  ///< By the digest of the engine and the scenario
+  /// By the digest of the engine and the scenario, with the limit under which it ran.
+  std::map<std::string, std::pair<PointRun, double>> known_;
   std::string store_error_;
   Progress runs_;
 };

@@ -37,8 +37,8 @@ bool keeps_pace(const DesignStanding& design, const DesignStanding& pace, const 
   return design.time_s <= pace.time_s * (1 + goal.within + time_rounding);
 }
 
-/// Whether a design that is known only by its bounds might be chosen, or put the choice outside the
-/// margin.
+}  // namespace
+
 bool may_upset(const DesignStanding& bounds, std::span<const DesignStanding> standings,
                const DesignVerdict& verdict, const DesignGoal& goal, double tolerance) {
   const bool eligible = is_eligible(bounds, goal);
@@ -53,8 +53,6 @@ bool may_upset(const DesignStanding& bounds, std::span<const DesignStanding> sta
   return (eligible && in_margin && bounds.cost_usd < choice.cost_usd) ||
          (can_set_pace(bounds, goal) && bounds.time_s * (1 + lead) < choice.time_s);
 }
-
-}  // namespace
 
 DesignVerdict decide(std::span<const DesignStanding> standings, const DesignGoal& goal,
                      double tolerance) {

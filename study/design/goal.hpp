@@ -51,6 +51,13 @@ struct DesignVerdict {
 [[nodiscard]] DesignVerdict decide(std::span<const DesignStanding> standings,
                                    const DesignGoal& goal, double tolerance);
 
+/// Whether a design that is known only by its bounds might be chosen, or put the choice outside the
+/// margin.
+[[nodiscard]] bool may_upset(const DesignStanding& bounds,
+                             std::span<const DesignStanding> standings,
+                             const DesignVerdict& verdict, const DesignGoal& goal,
+                             double tolerance);
+
 /// The designs in `state` whose bounds leave room to change the choice, or to beat a point of the
 /// front by more than `tolerance`. Cheapest first.
 [[nodiscard]] std::vector<std::size_t> contenders(std::span<const DesignStanding> standings,

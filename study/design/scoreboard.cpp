@@ -56,22 +56,32 @@ void Scoreboard::bound() {
   }
 }
 
-void Scoreboard::advance(std::span<const std::size_t> designs) {
+std::optional<Scoreboard::Place> Scoreboard::next_run(std::size_t design) const {
+  std::vector<Place> open;
+  for (std::size_t workload = 0; workload < space_.workloads.size(); ++workload) {
+    const auto next = leaders(attempts_[design][workload]).next;
+    if (next) open.push_back({design, workload, *next});
+  }
+  if (open.empty()) return std::nullopt;
+  // One workload without a bound leaves the whole design without one.
+  return std::ranges::min(open, {}, [&](const Place& place) {
+    const Attempts& attempts = attempts_[design][place.workload];
+    return std::tuple(attempts[place.attempt].work_in_vain, standing_of(attempts).time_s > 0,
+                      -space_.workloads[place.workload].weight);
+  });
+}
+
+void Scoreboard::advance(std::span<const std::size_t> designs, double most_work) {
   std::vector<Place> places;
   for (const std::size_t design : designs) {
-    std::vector<Place> open;
-    for (std::size_t workload = 0; workload < space_.workloads.size(); ++workload) {
-      const auto next = leaders(attempts_[design][workload]).next;
-      if (next) open.push_back({design, workload, *next});
-    }
-    if (open.empty()) continue;
-    // One workload without a bound leaves the whole design without one.
-    places.push_back(std::ranges::min(open, {}, [&](const Place& place) {
-      return std::pair(standing_of(attempts_[design][place.workload]).time_s > 0,
-                       -space_.workloads[place.workload].weight);
-    }));
+    if (const std::optional<Place> next = next_run(design)) places.push_back(*next);
   }
-  run(places);
+  run(places, most_work);
+}
+
+double Scoreboard::work_in_vain(std::size_t design) const {
+  const std::optional<Place> next = next_run(design);
+  return next ? attempts_[design][next->workload][next->attempt].work_in_vain : 0;
 }
 
 void Scoreboard::run_in_full(std::span<const std::size_t> designs,
@@ -85,7 +95,7 @@ void Scoreboard::run_in_full(std::span<const std::size_t> designs,
       places.push_back({design, workload, static_cast<std::size_t>(own - attempts.begin())});
     }
   }
-  run(places);
+  run(places, no_work_limit);
 }
 
 void Scoreboard::keep_what_finished() {
@@ -131,7 +141,7 @@ Scoreboard::Leaders Scoreboard::leaders(const Attempts& attempts) const {
   Duration fastest;
   Duration least;
   for (std::size_t at = 0; at < attempts.size(); ++at) {
-    const auto& [layout, bound, result] = attempts[at];
+    const auto& [layout, bound, result, work_in_vain] = attempts[at];
     if (result && result->timing && (!found.fastest || result->timing->time <= fastest)) {
       found.fastest = at;
       fastest = result->timing->time;
@@ -158,7 +168,7 @@ DesignStanding Scoreboard::standing_of(const Attempts& attempts) const {
     price = std::exchange(first, false) ? token_usd : std::min(price, token_usd);
   };
   for (std::size_t at = 0; at < attempts.size(); ++at) {
-    const auto& [layout, bound, result] = attempts[at];
+    const auto& [layout, bound, result, work_in_vain] = attempts[at];
     const bool unfinished =
         !next && !fastest && result && !result->invalid && !is_settled(result->status);
     if (unfinished) standing.state = State::unfinished;
@@ -178,13 +188,19 @@ std::vector<Point> Scoreboard::points_at(const std::vector<Place>& places) const
   });
 }
 
-void Scoreboard::run(const std::vector<Place>& places) {
-  const auto results = evaluator_.run(points_at(places));
+void Scoreboard::run(const std::vector<Place>& places, double most_work) {
+  const auto results = evaluator_.run(points_at(places), most_work);
   for (std::size_t index = 0; index < places.size(); ++index) {
     const auto [design, workload, at] = places[index];
-    const std::optional<Result>& result = results[index];
+    const auto& [result, least_time] = results[index];
     if (!result) continue;
-    attempts_[design][workload][at].result = result;
+    Attempt& attempt = attempts_[design][workload][at];
+    if (least_time) {
+      attempt.work_in_vain = most_work;
+      attempt.bound = attempt.bound.value_or(PointBound()).raised_to(*least_time);
+    } else {
+      attempt.result = result;
+    }
     simulated_[design] = true;
     if (result->timing) require_same_work(places[index]);
     update(design);

@@ -29,8 +29,11 @@ class Scoreboard {
   void offer(std::size_t design, std::size_t workload, const KeyValues& layout);
   /// Bounds all that was offered.
   void bound();
-  /// Gives each design the one run that tells most about it.
-  void advance(std::span<const std::size_t> designs);
+  /// Gives each design the one run that tells most about it. A run of over `most_work` is given up,
+  /// and only raises its bound.
+  void advance(std::span<const std::size_t> designs, double most_work);
+  /// The most work that the design's next run has been given in vain; or 0.
+  [[nodiscard]] double work_in_vain(std::size_t design) const;
   /// Runs these workloads on each design as the scenario says, with any search of layouts.
   void run_in_full(std::span<const std::size_t> designs, std::span<const std::size_t> workloads);
   /// Once stopped: gives up the layouts yet to be run, wherever another has finished.
@@ -50,6 +53,7 @@ class Scoreboard {
     KeyValues layout;
     std::optional<PointBound> bound;
     std::optional<Result> result;
+    double work_in_vain = 0;
   };
   using Attempts = std::vector<Attempt>;
   struct Place {
@@ -67,7 +71,8 @@ class Scoreboard {
   [[nodiscard]] Leaders leaders(const Attempts& attempts) const;
   [[nodiscard]] DesignStanding standing_of(const Attempts& attempts) const;
   [[nodiscard]] std::vector<Point> points_at(const std::vector<Place>& places) const;
-  void run(const std::vector<Place>& places);
+  [[nodiscard]] std::optional<Place> next_run(std::size_t design) const;
+  void run(const std::vector<Place>& places, double most_work);
   void require_same_work(const Place& place);
   void update(std::size_t design);
 

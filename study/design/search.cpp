@@ -16,11 +16,19 @@ namespace {
 constexpr std::size_t few_designs = 12;
 /// Beyond the richest designs. The choice has usually settled well before.
 constexpr std::size_t most_layout_searches = 4;
-/// In a large space, the front is proved up to this many times the longest time that the choice
-/// could have. Designs beyond that are starved of bandwidth, and by far the slowest to simulate.
-constexpr double front_reach = 1.25;
-/// A space is large past this many GPUs times designs.
+/// A space is large past this many GPUs times designs. Its search keeps to the limits below.
 constexpr double few_gpus_in_all = 20'000;
+/// Designs that cannot be chosen are run only to fill the front, until so many have not joined it.
+constexpr std::ptrdiff_t most_front_misses = 2;
+/// Each must promise this gain, and be within so many times the longest time that a choice may
+/// have.
+constexpr double least_front_gain = 0.02;
+constexpr double front_reach = 1.25;
+constexpr std::size_t most_large_layout_searches = 2;
+
+double gpus_in_all(const DesignSpace& space) {
+  return sum_of(space.designs, [](const Design& each) { return 1.0 * each.fabric.inventory.gpus; });
+}
 
 /// With only those keys of the workload that may change the work.
 Point without_tuning(Point point) {
@@ -39,14 +47,13 @@ class DesignSearch {
   DesignSearch(const DesignSpace& space, const DesignOptions& options)
       : space_(space),
         options_(options),
+        is_large_(!options.exhaustive && gpus_in_all(space) > few_gpus_in_all),
         evaluator_(reporting(options.running)),
         board_(space, options.goal, evaluator_),
-        tester_(space, board_, evaluator_, options.stresses) {
+        tester_(space, board_, evaluator_, options.stresses,
+                is_large_ && !options.stresses ? options.limits.stress_test : no_work_limit) {
     borrows_layouts_ = !options.exhaustive && space.designs.size() > few_designs &&
                        std::ranges::any_of(space.designs[0].points, searches_layouts);
-    is_large_ = !options.exhaustive && sum_of(space.designs, [](const Design& design) {
-                                         return 1.0 * design.fabric.inventory.gpus;
-                                       }) > few_gpus_in_all;
     for (std::size_t design = 0; design < space.designs.size(); ++design) {
       const auto [entry, fresh] = richest_.emplace(kin_of(design), design);
       if (wealth(design) > wealth(entry->second)) entry->second = design;
@@ -155,32 +162,66 @@ class DesignSearch {
     stage_ = "runs";
     while (!evaluator_.stopped()) {
       if (const auto choice = verdict().choice) shown_choice_ = standing(*choice);
-      const std::vector<std::size_t> batch = next_batch();
-      if (batch.empty()) return true;
-      board_.advance(batch);
+      if (!(is_large_ ? advance_within_limits()
+                      : advance(open_designs(space_.tolerance), no_work_limit)))
+        return true;
     }
     return false;
   }
 
-  /// Whether a design could at best join the far end of the front, and never be chosen.
-  [[nodiscard]] bool is_far_behind(const DesignStanding& bounds, const DesignVerdict& now) const {
-    if (!is_large_ || !now.choice) return false;
-    const DesignStanding& choice = standing(*now.choice);
-    return bounds.time_s > front_reach * (1 + options_.goal.within) * choice.time_s &&
-           (!options_.goal.cheapest_tokens ||
-            bounds.usd_per_million_tokens > choice.usd_per_million_tokens);
+  [[nodiscard]] std::vector<std::size_t> open_designs(double least_gain) const {
+    return contenders(board_.standings(), DesignStanding::State::bounded, options_.goal,
+                      least_gain);
   }
 
-  /// The contenders that no other's run could rule out. Where bounds prove little those are few,
-  /// so more join them to keep the workers busy. No batch depends on --jobs, and so no answer does.
-  [[nodiscard]] std::vector<std::size_t> next_batch() const {
+  [[nodiscard]] bool may_be_chosen(std::size_t design, const DesignVerdict& now) const {
+    return may_upset(standing(design), board_.standings(), now, options_.goal, space_.tolerance);
+  }
+
+  /// Those that may be chosen go first, so that the cheapest spares the others their long runs.
+  bool advance_within_limits() {
+    const DesignVerdict now = verdict();
+    std::vector<std::size_t> open = open_designs(space_.tolerance);
+    std::erase_if(open, [&](std::size_t design) {
+      return !may_be_chosen(design, now) || board_.work_in_vain(design) >= options_.limits.last_try;
+    });
+    if (open.empty()) return fill_front(now);
+    const double least = standing(open[0]).cost_usd;
+    std::erase_if(open, [&](std::size_t design) { return standing(design).cost_usd > least; });
+    const auto in_vain = [&](std::size_t design) { return board_.work_in_vain(design); };
+    const bool is_first = std::ranges::min(mapped(open, in_vain)) == 0;
+    std::erase_if(open, [&](std::size_t design) { return is_first && in_vain(design) > 0; });
+    return advance(open, is_first ? options_.limits.first_try : options_.limits.last_try);
+  }
+
+  /// The one with the least bound goes first, since it is the nearest to the choice.
+  bool fill_front(const DesignVerdict& now) {
+    if (!now.choice) return false;
+    const double reach = front_reach * (1 + options_.goal.within) * standing(*now.choice).time_s;
+    std::vector<std::size_t> open = open_designs(std::max(least_front_gain, space_.tolerance));
+    std::erase_if(open, [&](std::size_t design) {
+      return standing(design).time_s > reach || board_.work_in_vain(design) > 0;
+    });
+    const auto has_missed = [&](std::size_t design) {
+      return std::ranges::count(open, design) + std::ranges::count(now.front, design) == 0;
+    };
+    if (open.empty() || std::ranges::count_if(for_front_, has_missed) >= most_front_misses)
+      return false;
+    const std::size_t next = std::ranges::min(open, {}, [&](std::size_t design) {
+      return std::pair(!for_front_.contains(design), standing(design).time_s);
+    });
+    for_front_.insert(next);
+    return advance({next}, options_.limits.first_try);
+  }
+
+  /// Runs those of the designs that no other's run could rule out. Where bounds prove little they
+  /// are few, so more join them to keep the workers busy. No batch depends on --jobs, and so no
+  /// answer does. Returns whether there was any.
+  bool advance(const std::vector<std::size_t>& cheapest_first, double most_work) {
     std::vector<std::size_t> batch;
     std::vector<std::size_t> others;
-    const DesignVerdict now = verdict();
     double least_s = std::numeric_limits<double>::infinity();
-    for (const std::size_t design : contenders(board_.standings(), DesignStanding::State::bounded,
-                                               options_.goal, space_.tolerance)) {
-      if (is_far_behind(standing(design), now)) continue;
+    for (const std::size_t design : cheapest_first) {
       const bool leads = standing(design).time_s * (1 + space_.tolerance) < least_s;
       (leads ? batch : others).push_back(design);
       if (leads) least_s = standing(design).time_s;
@@ -189,12 +230,14 @@ class DesignSearch {
     for (std::size_t at = 0; at < others.size() && batch.size() < wanted; ++at) {
       batch.push_back(others[at]);
     }
-    return batch;
+    board_.advance(batch, most_work);
+    return !batch.empty();
   }
 
   [[nodiscard]] Duration time_of(std::size_t design, std::size_t workload) const {
     const std::optional<DesignRun> run = board_.best(design, workload);
-    return run && run->result.timing ? run->result.timing->time : Duration();
+    return run && run->result.timing ? run->result.timing->time
+                                     : Duration(std::numeric_limits<double>::infinity());
   }
 
   /// A workload that is as fast as on the richest design has nothing to gain from another layout.
@@ -212,15 +255,29 @@ class DesignSearch {
     return lagging;
   }
 
+  /// The one with the least bound. A layout that suits it better may also be quicker to simulate.
+  [[nodiscard]] std::optional<std::size_t> cheaper_given_up(std::size_t choice) const {
+    std::optional<std::size_t> best;
+    for (std::size_t design = 0; design < space_.designs.size(); ++design) {
+      if (board_.work_in_vain(design) > 0 &&
+          standing(design).cost_usd < standing(choice).cost_usd &&
+          (!best || standing(design).time_s < standing(*best).time_s)) {
+        best = design;
+      }
+    }
+    return best;
+  }
+
   /// Searches the layouts of the next cheaper design, or else of the choice. A layout that gains
   /// there goes to the designs that it could make the choice. Returns whether it searched.
   bool search_more_layouts() {
     const DesignVerdict now = verdict();
     if (!borrows_layouts_ || !now.choice) return false;
-    if (searched_.size() >= richest_.size() + most_layout_searches) return false;
-    const std::size_t lender = lagging_workloads(now.next_cheaper).empty()
-                                   ? *now.choice
-                                   : now.next_cheaper.value_or(*now.choice);
+    const std::size_t most = is_large_ ? most_large_layout_searches : most_layout_searches;
+    if (searched_.size() >= richest_.size() + most) return false;
+    const auto cheaper = now.next_cheaper ? now.next_cheaper : cheaper_given_up(*now.choice);
+    const std::size_t lender =
+        lagging_workloads(cheaper).empty() ? *now.choice : cheaper.value_or(*now.choice);
     const std::vector<std::size_t> lagging = lagging_workloads(lender);
     if (lagging.empty()) return false;
     std::map<std::size_t, Duration> before;
@@ -229,6 +286,7 @@ class DesignSearch {
     board_.run_in_full({&lender, 1}, lagging);
     if (evaluator_.stopped()) return false;
     searched_.insert(lender);
+    for_front_.clear();
 
     const double dearest = standing(now.next_dearer.value_or(*now.choice)).cost_usd;
     for (const auto& [workload, time] : before) {
@@ -261,10 +319,13 @@ class DesignSearch {
     for (const std::size_t design : open) {
       if (standing(design).state == DesignStanding::State::waiting) enter(design, *choice);
     }
-    std::erase_if(
-        open, [&](auto each) { return standing(each).state != DesignStanding::State::bounded; });
     stage_ = "routings";
-    board_.advance(open);
+    board_.bound();
+    std::erase_if(open, [&](std::size_t design) {
+      return standing(design).state != DesignStanding::State::bounded ||
+             board_.work_in_vain(design) > 0;
+    });
+    board_.advance(open, is_large_ ? options_.limits.first_try : no_work_limit);
     return !open.empty();
   }
 
@@ -332,20 +393,27 @@ class DesignSearch {
                                              options_.goal, space_.tolerance));
     if (answer.verdict.choice) {
       answer.other_routings = wired_like(*answer.verdict.choice);
-      std::erase_if(answer.other_routings, [&](auto each) { return !answer.runs.contains(each); });
+      std::erase_if(answer.other_routings, [&](std::size_t design) {
+        return !answer.runs.contains(design) && board_.work_in_vain(design) == 0;
+      });
+    }
+    for (const std::size_t design : open_designs(space_.tolerance)) {
+      if (board_.work_in_vain(design) > 0 && may_be_chosen(design, answer.verdict))
+        answer.too_long.push_back(design);
     }
     return answer;
   }
 
   const DesignSpace& space_;
   const DesignOptions& options_;
+  bool is_large_;
   Evaluator evaluator_;
   Scoreboard board_;
   StressTester tester_;
   bool borrows_layouts_ = false;
-  bool is_large_ = false;
   std::map<std::string, std::size_t> richest_;  ///< By kin
   std::set<std::size_t> searched_;              ///< Those that were run in full
+  std::set<std::size_t> for_front_;
   std::string_view stage_;
   std::optional<DesignStanding> shown_choice_;
 };

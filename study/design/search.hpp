@@ -19,6 +19,13 @@ struct DesignProgress {
   std::optional<DesignStanding> choice;  ///< So far
 };
 
+/// In a large space, the messages after which a run is given up.
+struct RunLimits {
+  double first_try = 3e6;
+  double last_try = 4e7;  ///< If it could still change the choice
+  double stress_test = 1e7;
+};
+
 struct DesignOptions {
   DesignGoal goal;
   std::optional<std::vector<Stress>> stresses;  ///< As StressTester takes them
@@ -26,6 +33,7 @@ struct DesignOptions {
   bool exhaustive = false;  ///< No heuristics, however large the space
   StudyOptions running;     ///< Its `progress` is not used. A shard searches a part of the designs
   std::function<void(const DesignProgress&)> progress;
+  RunLimits limits;
 };
 
 /// Another design would be chosen if one kind of part had another price.
@@ -49,7 +57,8 @@ struct DesignAnswer {
   double stress_margin = 0;  ///< The slowdown that the choice is allowed in those
   bool robust = false;
   std::vector<PriceSwing> price_swings;
-  std::vector<std::size_t> other_routings;  ///< Timed designs that are wired as the choice is
+  std::vector<std::size_t>
+      other_routings;  ///< Designs that had a run, and are wired as the choice is
 
   // The heuristics. Each is zero where it was not used.
   std::size_t layout_searches = 0;  ///< Designs searched in full, whose layouts the others borrowed
@@ -57,7 +66,8 @@ struct DesignAnswer {
 
   /// Designs that might have changed the answer, had they finished; with the first one's message.
   Remark unfinished;
-  Remark ruled_out;  ///< Likewise, those that cannot run some workload
+  std::vector<std::size_t> too_long;  ///< Those that might be chosen, but were given up
+  Remark ruled_out;                   ///< Likewise, those that cannot run some workload
   bool stopped = false;
   bool is_shard = false;
   std::string store_error;

@@ -40,10 +40,21 @@ Point scattered(const Point& point) {
   return point.with(settings);
 }
 
+/// Only training steps are worth the check, since other runs are quick.
+bool ignores_seed(const Scenario& scenario, Routing routing) {
+  const auto* const step = std::get_if<TrainingSpec>(&scenario.workload.kind);
+  const PlacementSpec& placement = scenario.workload.placement;
+  return scenario.jobs.empty() && step != nullptr && step->jitter == 0 && step->expert_skew == 0 &&
+         routing == Routing::spray && scenario.fabric.failures.empty() &&
+         placement.order == PlacementSpec::Order::packed && placement.reserved.occupied == 0;
+}
+
 Point under_stress(const Point& point, const Design& design, const StressTest& test) {
   switch (test.stress) {
     case Stress::seeds: {
-      const std::uint64_t seed = read_scenario(point.root()).model.seed + test.seed_step;
+      const Scenario scenario = read_scenario(point.root());
+      if (ignores_seed(scenario, design.routing)) return point;
+      const std::uint64_t seed = scenario.model.seed + test.seed_step;
       return point.with(KeyValues{{"model.seed", std::to_string(seed)}});
     }
     case Stress::scattered:
@@ -61,7 +72,7 @@ Point under_stress(const Point& point, const Design& design, const StressTest& t
 }  // namespace
 
 StressTester::StressTester(const DesignSpace& space, const Scoreboard& board, Evaluator& evaluator,
-                           const std::optional<std::vector<Stress>>& stresses)
+                           const std::optional<std::vector<Stress>>& stresses, double most_work)
     : space_(space),
       board_(board),
       evaluator_(evaluator),
@@ -70,7 +81,8 @@ StressTester::StressTester(const DesignSpace& space, const Scoreboard& board, Ev
                {Stress::scattered},
                {Stress::links_down},
                {Stress::packets}},
-      packets_at_any_cost_(stresses.has_value()) {
+      packets_at_any_cost_(stresses.has_value()),
+      most_work_(most_work) {
   std::erase_if(planned_, [&](const StressTest& test) {
     return stresses && std::ranges::count(*stresses, test.stress) == 0;
   });
@@ -85,7 +97,7 @@ std::vector<StressTest> StressTester::test(const std::vector<std::size_t>& final
       std::ranges::move(stressed(design, test), std::back_inserter(batch));
     }
   }
-  static_cast<void>(evaluator_.run(batch));
+  static_cast<void>(evaluator_.run(batch, most_work_));
   for (StressTest& test : tests) run(test, finalists);
   return tests;
 }
@@ -135,14 +147,19 @@ void StressTester::run(StressTest& test, const std::vector<std::size_t>& finalis
     return;
   }
   for (std::size_t place = 0; place < finalists.size(); ++place) {
+    const std::vector<Point> points = stressed(finalists[place], test);
     std::vector<double> times;
-    for (const auto& result : evaluator_.run(stressed(finalists[place], test),
-                                             by_packets ? std::optional(Engine::packet)  //
-                                                        : std::nullopt)) {
+    for (const auto& [result, least_time] : evaluator_.run(
+             points, most_work_, by_packets ? std::optional(Engine::packet) : std::nullopt)) {
       if (result && is_settled(result->status)) {
         times.push_back(result->timing ? result->timing->time.seconds() : cut_off);
+      } else if (least_time) {
+        const PointBound bound = evaluator_.bound({points[times.size()]})[0].value_or(PointBound());
+        times.push_back(bound.raised_to(*least_time).time.seconds());
+        if (test.bounded.empty() || test.bounded.back() != place) test.bounded.push_back(place);
       } else {
         test.skipped = result ? result->message : "the search was stopped";
+        break;
       }
     }
     if (times.size() < space_.workloads.size()) continue;

@@ -22,6 +22,8 @@ struct StressTest {
   std::uint64_t seed_step = 0;  ///< Added to `model.seed`
   /// Weighted, by finalist. Infinite for one that is cut off, and unset if a run did not finish.
   std::vector<std::optional<double>> times_s;
+  /// The finalists whose runs were too long, and whose times are only lower bounds.
+  std::vector<std::size_t> bounded;
   std::string skipped;  ///< Why there is no slowdown; or empty
   double slowdown = 0;  ///< Of the first finalist against the fastest: 0.1 for a tenth longer
 
@@ -30,9 +32,10 @@ struct StressTest {
 
 class StressTester {
  public:
-  /// With no `stresses` named it applies all, but the packet engine only where that is quick.
+  /// With no `stresses` named it applies all, but the packet engine only where that is quick. It
+  /// gives a run up after `most_work`.
   StressTester(const DesignSpace& space, const Scoreboard& board, Evaluator& evaluator,
-               const std::optional<std::vector<Stress>>& stresses);
+               const std::optional<std::vector<Stress>>& stresses, double most_work);
 
   /// The finalists are timed designs, the one on trial first.
   [[nodiscard]] std::vector<StressTest> test(const std::vector<std::size_t>& finalists);
@@ -50,6 +53,7 @@ class StressTester {
   Evaluator& evaluator_;
   std::vector<StressTest> planned_;
   bool packets_at_any_cost_;
+  double most_work_;
 };
 
 }  // namespace fabricsim

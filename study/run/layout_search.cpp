@@ -11,6 +11,7 @@
 #include "sim/analysis/least_time.hpp"
 #include "sim/estimate.hpp"
 #include "sim/shortcuts/replay.hpp"
+#include "sim/work_limit.hpp"
 #include "study/results/layout_rivals.hpp"
 #include "workloads/training/layout_space.hpp"
 #include "workloads/training/plan.hpp"
@@ -25,7 +26,9 @@ constexpr Duration no_time(std::numeric_limits<double>::infinity());
 constexpr double most_work_run_exactly = 1e6;
 /// Past these it gives up on proving its answer, and says so. Together they take about 20 s.
 constexpr double most_outlined_ops = 2e7;
-constexpr double most_work_run = 1.2e7;  ///< Messages
+constexpr double most_work_run = 1e7;  ///< Messages
+constexpr double most_work_of_layout = 4e6;
+constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 using ByBound = std::multimap<Duration, std::size_t>;
 
@@ -52,6 +55,15 @@ TimingOptions with_costs(const Scenario& scenario) {
   return model;
 }
 
+/// Of the step, or of the layout that a search would start from.
+SizedStep size_of(const TrainingSpec& spec, const Scenario& scenario, const Fabric& fabric) {
+  const PlacementSpec& placement = scenario.workload.placement;
+  const TimingOptions model = with_costs(scenario);
+  const Cluster cluster{fabric, model, scenario.profile};
+  return plan_if_small(spec.open ? likeliest_layout(spec, placement, cluster) : spec, placement,
+                       cluster, 0);
+}
+
 class LayoutSearch {
  public:
   LayoutSearch(const Scenario& scenario, const Fabric& fabric, const RunOptions& options)
@@ -70,7 +82,9 @@ class LayoutSearch {
     }
     while (!best_ && !too_long_.empty()) {
       const auto work_of = [&](const auto& entry) { return layouts_[entry.second].work; };
-      simulate(too_long_.extract(std::ranges::min_element(too_long_, {}, work_of)).mapped());
+      const std::size_t index =
+          too_long_.extract(std::ranges::min_element(too_long_, {}, work_of)).mapped();
+      simulate(index, plan_kind(layouts_[index].spec, placement_, cluster_), options_.limit);
     }
     if (!best_) fail();
     const Duration unproved =
@@ -99,7 +113,7 @@ class LayoutSearch {
   /// least.
   [[nodiscard]] Duration target() const {
     // A layout that is quick to simulate is worth a look only if it comes near those that are not.
-    constexpr double near = 1.03;
+    constexpr double near = 1.15;
     if (!best_) return near * first_bound(too_long_);
     return best_->outcome.time * (1 - (is_large() ? model_.tolerance : 0) - 1e-9);
   }
@@ -126,37 +140,48 @@ class LayoutSearch {
     return true;
   }
 
-  /// Simulates it, unless that is more work than is left.
+  /// Simulates it, unless that is more work than is left, or than one layout may have.
   void consider(std::size_t index) {
-    const double left = most_work_run * patience_ - work_run_;
     constexpr double work_for_a_gpu = 10;  // To plan it
-    const TrainingSpec& spec = layouts_[index].spec;
-    work_run_ += work_for_a_gpu * spec.gpus();
-    const double work = layouts_[index].work =
-        left > 0 || !best_ ? expected_work(spec, placement_, cluster_) : 0;
-    if (work >= left) {
-      too_long_.emplace(layouts_[index].time, index);
-      return;
-    }
-    work_run_ += work;
-    simulate(index);
+    WeighedLayout& layout = layouts_[index];
+    const double left = best_ ? most_work_run * patience_ - work_run_ : no_limit;
+    const double share = std::min(left, most_work_of_layout * patience_);
+    work_run_ += work_for_a_gpu * layout.spec.gpus();
+    WorkLimit limit(share);
+    SizedStep step;
+    // A layer's traffic, and the time to plan it, grows with the groups that may leave a node.
+    const std::uint32_t span = layout.spec.cp() * layout.spec.ep();
+    if (share > 0 && span < span_given_up_)
+      step = plan_if_small(layout.spec, placement_, cluster_, share / WorkLimit::op / 2);
+    layout.work = step.work > 0 ? step.work : no_limit;
+    // Beyond its share it must fold, and is not tried if one of up to twice its work was given up.
+    const bool tries = !step.jobs.empty() && step.work < std::max(share, work_given_up_ / 2);
+    if (tries) simulate(index, std::move(step.jobs), &limit);
+    work_run_ += limit.spent();
+    if (tries && !limit.has_refused()) return;
+    if (tries) work_given_up_ = std::min(work_given_up_, step.work);
+    if (tries && span > 1) span_given_up_ = span;
+    layout.work = std::max(layout.work, 2 * limit.spent());
+    layout.time = std::max(layout.time, limit.least_time());
+    too_long_.emplace(layout.time, index);
   }
 
-  void simulate(std::size_t index) {
+  void simulate(std::size_t index, std::vector<Job> jobs, WorkLimit* limit) {
     WeighedLayout& layout = layouts_[index];
     ProgressListener part([&](double share) {
       const auto left =
           static_cast<double>(std::distance(waiting_.begin(), waiting_.lower_bound(target())));
       const double ahead =
           std::min(left * layout.work, std::max(most_work_run * patience_ - work_run_, 0.0));
-      const double behind = std::max(work_run_ - layout.work, 0.0) + outlined_ops_ / 2;
+      const double behind = work_run_ + outlined_ops_ / 2;
       if (options_.observer != nullptr)
         options_.observer->progress((behind + share * layout.work) /
                                     (behind + layout.work + ahead));
     });
     try {
-      Trial trial = run_fastest(plan_kind(layout.spec, placement_, cluster_), cluster_.fabric,
-                                model_, {options_.engine, &part, options_.reserve});
+      Trial trial = run_fastest(std::move(jobs), cluster_.fabric, model_,
+                                {options_.engine, &part, options_.reserve, {}, limit});
+      if (limit != options_.limit && limit->has_refused()) return;
       ++runs_;
       trial.require("");
       layout.time = trial.outcome.time;
@@ -213,11 +238,14 @@ class LayoutSearch {
   std::vector<WeighedLayout> layouts_;
   ByBound waiting_;  ///< To be simulated
   ByBound too_long_;
-  double patience_ = model_.tolerance > 0 ? 1 : std::numeric_limits<double>::infinity();
+  double patience_ = model_.tolerance > 0 ? 1 : no_limit;
   std::optional<Trial> best_;
   std::size_t winner_ = 0;
   std::size_t outlines_ = 0;
   std::size_t runs_ = 0;
+  // The least of the layouts that were given up.
+  double work_given_up_ = no_limit;
+  std::uint32_t span_given_up_ = std::numeric_limits<std::uint32_t>::max();
   double outlined_ops_ = 0;
   double work_run_ = 0;
   std::optional<Error> first_error_;
@@ -236,29 +264,30 @@ Trial search_layouts(const Scenario& scenario, const Fabric& fabric, const RunOp
   return LayoutSearch(scenario, fabric, options).run(ranking);
 }
 
-Duration least_time_of_layouts(const Scenario& scenario, const Fabric& fabric) {
+Duration least_time_of_step(const Scenario& scenario, const Fabric& fabric) {
   const TrainingSpec& spec = std::get<TrainingSpec>(scenario.workload.kind);
+  if (!spec.open) {
+    const TimingOptions model = with_costs(scenario);
+    const Job job =
+        plan_outline(spec, scenario.workload.placement, {fabric, model, scenario.profile});
+    return least_time({fabric, job.workload, job.placement, model});
+  }
   LayoutSpace space(spec, scenario.workload.placement, {fabric, scenario.model, scenario.profile});
   if (!space.next_below(no_time)) space.fail();
   return space.last_bound();
 }
 
-double work_of_step(const Scenario& scenario, const Fabric& fabric) {
+void check_op_work(const Scenario& scenario, const Fabric& fabric, WorkLimit& limit) {
   const auto* const spec = std::get_if<TrainingSpec>(&scenario.workload.kind);
-  if (spec == nullptr) return 0;
-  const PlacementSpec& placement = scenario.workload.placement;
-  const TimingOptions model = with_costs(scenario);
-  const Cluster cluster{fabric, model, scenario.profile};
-  return expected_work(spec->open ? likeliest_layout(*spec, placement, cluster) : *spec, placement,
-                       cluster);
+  if (spec != nullptr && limit.is_finite())
+    limit.expect(WorkLimit::op * size_of(*spec, scenario, fabric).ops);
 }
 
 Estimate estimate_search(const Scenario& scenario, const Fabric& fabric) {
-  constexpr double usual_runs = 20;
+  constexpr double usual_runs = 10;
   constexpr Bytes memory_for_a_message = 30_B;
-  const double most =
-      scenario.model.tolerance > 0 ? 2 * most_work_run : std::numeric_limits<double>::infinity();
-  const double one = work_of_step(scenario, fabric);
+  const double most = scenario.model.tolerance > 0 ? 1.5 * most_work_run : no_limit;
+  const double one = size_of(std::get<TrainingSpec>(scenario.workload.kind), scenario, fabric).work;
   return {.simulated_messages = std::min(usual_runs * one, most),
           .memory = memory_for_a_message * std::min(one, most)};
 }

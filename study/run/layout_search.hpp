@@ -11,12 +11,12 @@ namespace fabricsim {
 [[nodiscard]] Trial search_layouts(const Scenario& scenario, const Fabric& fabric,
                                    const RunOptions& options, LayoutRanking& ranking);
 
-/// A quick lower bound over all the layouts.
-[[nodiscard]] Duration least_time_of_layouts(const Scenario& scenario, const Fabric& fabric);
+/// A quick lower bound on the scenario's training step, in any layout that it allows.
+[[nodiscard]] Duration least_time_of_step(const Scenario& scenario, const Fabric& fabric);
 
-/// Roughly the messages to simulate for the scenario's step, or for the layout that a search would
-/// start from. Zero for any other workload.
-[[nodiscard]] double work_of_step(const Scenario& scenario, const Fabric& fabric);
+/// Throws Refusal if just the ops of the scenario's step, if it has one, are over the limit.
+void check_op_work(const Scenario& scenario, const Fabric& fabric, WorkLimit& limit);
+
 [[nodiscard]] Estimate estimate_search(const Scenario& scenario, const Fabric& fabric);
 
 }  // namespace fabricsim

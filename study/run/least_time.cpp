@@ -12,7 +12,8 @@ Duration least_time(const Scenario& scenario) {
   if (!scenario.jobs.empty()) return {};
   const std::unique_ptr<Fabric> fabric = build_fabric(scenario.fabric_in_use());
   return within_field("workload", [&] {
-    if (searches_layout(scenario)) return least_time_of_layouts(scenario, *fabric);
+    if (std::holds_alternative<TrainingSpec>(scenario.workload.kind))
+      return least_time_of_step(scenario, *fabric);
     const std::vector<Duration> bounds =
         mapped(plan_jobs(scenario.workload, *fabric, scenario.model, scenario.profile),
                [&](const Job& job) {

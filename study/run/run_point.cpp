@@ -121,6 +121,7 @@ Result run_workload(const Scenario& scenario, const Fabric& fabric, const RunOpt
   Trial trial = within_field("workload", [&] {
     if (searches_layout(scenario))
       return search_layouts(scenario, fabric, options, layouts.emplace());
+    if (options.limit != nullptr) check_op_work(scenario, fabric, *options.limit);
     return run_fastest(plan_jobs(scenario.workload, fabric, scenario.model, scenario.profile),
                        fabric, scenario.model, options);
   });

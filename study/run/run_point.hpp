@@ -29,6 +29,7 @@ struct RunOptions {
   std::function<void(Bytes)> reserve;
   /// Called with the fastest candidate, if there is one, while its fabric still exists.
   std::function<void(const Fabric&, const Job&, const Outcome&)> finished;
+  WorkLimit* limit = nullptr;  ///< A search of layouts keeps to one of its own
 };
 
 /// Simulates each candidate algorithm and keeps the fastest; with `jobs`, for each job alone, and

@@ -8,6 +8,7 @@
 #include "core/memory.hpp"
 #include "core/parse.hpp"
 #include "input/input_files.hpp"
+#include "sim/work_limit.hpp"
 #include "study/check.hpp"
 #include "study/results/result_json.hpp"
 #include "study/run/store.hpp"
@@ -63,11 +64,14 @@ class Runner {
 
   /// In a worker: runs and stores one point, and returns what collect() needs.
   [[nodiscard]] std::string work(std::size_t index, const TaskLink& link) const {
-    const Result result = simulated(index, link);
-    return json_text({{"result", result_json(result)}, {"store_error", store(result)}}, -1);
+    WorkLimit limit(options_.most_work);
+    const Result result = simulated(index, link, limit);
+    Json reply = {{"result", result_json(result)}, {"store_error", store(result)}};
+    if (limit.has_refused() && !result.timing) reply["least_time_s"] = limit.least_time().seconds();
+    return json_text(reply, -1);
   }
 
-  [[nodiscard]] Result simulated(std::size_t index, const TaskLink& link) const {
+  [[nodiscard]] Result simulated(std::size_t index, const TaskLink& link, WorkLimit& limit) const {
     ProgressListener relay([&link, last = std::chrono::steady_clock::now()](double share) mutable {
       const auto now = std::chrono::steady_clock::now();
       if (now - last < std::chrono::milliseconds(100)) return;
@@ -76,7 +80,8 @@ class Runner {
     });
     const RunOptions run_options{.engine = options_.engine,
                                  .observer = options_.progress ? &relay : nullptr,
-                                 .reserve = link.reserve};
+                                 .reserve = link.reserve,
+                                 .limit = &limit};
     Result result;
     Params respelled;
     try {
@@ -87,7 +92,7 @@ class Runner {
       }
       result = point.root().locating([&] { return options_.run(scenario, run_options); });
       // Other runs, beside it or before it in this process, may have left it short of memory.
-      if (!alone_ && !result.is_final()) throw std::bad_alloc();
+      if (!alone_ && !result.is_final() && !limit.has_refused()) throw std::bad_alloc();
     } catch (const std::exception&) {
       const Error error = current_error();
       if (error.code() == ErrorCode::out_of_memory) throw;
@@ -128,6 +133,8 @@ class Runner {
       const auto reply = Json::parse(end.text);
       result = result_from_json(reply.at("result"));
       store_error = reply.at("store_error");
+      if (reply.contains("least_time_s"))
+        run_.given_up[end.task] = Duration(reply.at("least_time_s").get<double>());
     }
     label_result(result, study_, end.task);
     if (end.error) store_error = store(result);

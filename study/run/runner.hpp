@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +38,7 @@ struct StudyOptions {
   unsigned jobs = 0;   ///< At most, as memory allows; 0 for one per core
   std::string folder;  ///< For results to be stored in and resumed from; empty for none
   Shard shard;
+  double most_work = std::numeric_limits<double>::infinity();  ///< Of a run; see WorkLimit
   std::function<void(const Progress&)> progress;
   /// Asked before any run starts, and then often. True ends the study with the runs that finished.
   std::function<bool()> stop;
@@ -46,6 +49,8 @@ struct StudyOptions {
 struct StudyRun {
   std::vector<Result> results;  ///< By rising index; all of the shard's unless it was stopped
   Progress progress;
+  /// By index: the points that were over `most_work`, and the least time that each could take.
+  std::map<std::size_t, Duration> given_up;
   std::string store_error;  ///< If set, it stopped because a result could not be stored
 };
 

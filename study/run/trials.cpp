@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sim/analysis/least_time.hpp"
+#include "sim/work_limit.hpp"
 #include "workloads/refinement.hpp"
 
 namespace fabricsim {
@@ -51,8 +52,8 @@ Trial run_fastest(std::vector<Job> candidates, const Fabric& fabric, const Timin
     return estimate_run({fabric, job.workload, job.placement, model}, options.engine);
   };
   const auto run = [&](const Job& job, const Estimate& estimate, Observer* observer) {
-    return simulate({fabric, job.workload, job.placement, model, observer}, options.engine,
-                    estimate);
+    return simulate({fabric, job.workload, job.placement, model, observer, {}, options.limit},
+                    options.engine, estimate);
   };
   const std::vector<Estimate> estimates = mapped(candidates, estimate_of);
   if (options.reserve) options.reserve(std::ranges::max(estimates, {}, &Estimate::memory).memory);
@@ -85,6 +86,11 @@ Trial run_fastest(std::vector<Job> candidates, const Fabric& fabric, const Timin
     }
     attempt(trial, [&] {
       Outcome outcome = run(job, estimates[index], in_trials ? &part : options.observer);
+      if (options.limit != nullptr && job.finer) {
+        constexpr double usual_error = 0.02;  // Of what is coarse within layers
+        options.limit->note_least_time(outcome.time *
+                                       (1 - usual_error - 2 * expected_error(job, outcome)));
+      }
       refine(job, outcome, model.tolerance, run_finer);
       return outcome;
     });

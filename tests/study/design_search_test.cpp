@@ -293,6 +293,46 @@ sweep: {fabric.link.bandwidth: [100Gbps, 400Gbps]}
   CHECK(searched(yaml, {.exhaustive = true}).verdict.front.size() == 2);
 }
 
+/// Packed, the job stays under one leaf of either fabric.
+constexpr const char* large_and_thin = R"(
+fabric: {type: fat-tree, gpus: 15872, tiers: 2, routing: spray}
+workload:
+  training: {model: {layers: 4, hidden: 4096}, tp: 2, pp: 2, dp: 7, sequence: 512,
+             global_batch: 28, gpu_flops: 400TFLOP/s}
+variants:
+  full: {fabric.radix: 256}
+  thin: {fabric.radix: 512, fabric.oversubscription: 31}
+)";
+
+TEST_CASE("a large space runs again what it gave up, and says so if that is given up too") {
+  const DesignAnswer retried = searched(large_and_thin, {.limits = {.first_try = 1}});
+  CHECK(chosen_design(retried).fabric.variant == "thin");
+  CHECK(retried.too_long.empty());
+
+  const DesignAnswer lost = searched(large_and_thin, {.limits = {.first_try = 1, .last_try = 2}});
+  CHECK(chosen_design(lost).fabric.variant == "full");
+  CHECK(lost.too_long == std::vector<std::size_t>{1});
+}
+
+TEST_CASE("a stress test that is given up goes by bounds, and an unused seed is not run again") {
+  const auto tests_within = [](double most_work) {
+    return search_designs(design_space(Study::parse(large_and_thin)),
+                          {.limits = {.stress_test = most_work}})
+        .stress_tests;
+  };
+  const std::vector<StressTest> run = tests_within(no_work_limit);
+  const std::vector<StressTest> bounded = tests_within(1);
+  REQUIRE(run.at(2).stress == Stress::scattered);
+  CHECK(run[2].bounded.empty());
+  CHECK(bounded[2].bounded.size() == 2);
+  CHECK(bounded[2].times_s[0].value() <= run[2].times_s[0].value());
+  CHECK(bounded[2].times_s[0].value() > run[2].times_s[0].value() / 2);
+
+  const Point reseeded = Study::parse(large_and_thin).point(1).with(KeyValues{{"model.seed", "2"}});
+  CHECK(run_point(read_scenario(reseeded.root())).timing.value().time.seconds() ==
+        near(run[0].times_s[0].value()));
+}
+
 TEST_CASE("a choice that turns on the price of transceivers says so") {
   // Four ports at $694 each. The optical design adds 8 transceivers at $199, and the copper one
   // four more ports: $1,592 against $2,776, but $4,776 at three times the price.

@@ -1,6 +1,8 @@
 #include "core/lists.hpp"
 #include "core/random.hpp"
 #include "fabrics/build.hpp"
+#include "sim/shortcuts/fast_run.hpp"
+#include "sim/shortcuts/workload_folding.hpp"
 #include "tests/study/training_support.hpp"
 #include "workloads/refinement.hpp"
 #include "workloads/training/plan.hpp"
@@ -16,23 +18,39 @@ class TwoPlans {
   [[nodiscard]] Job coarse() const { return plan(1); }
   [[nodiscard]] Job full() const { return plan(1e12); }
   [[nodiscard]] Outcome run(const Job& job) const {
-    TimingOptions model = scenario_.model;
-    model.tolerance = 0;
-    return simulate({*fabric_, job.workload, job.placement, model});
+    return run_fast(exactly(job), 1, {.recurring_messages = 1e30});
+  }
+
+  [[nodiscard]] bool folds(const Job& job) const {
+    return FoldedWorkload::find(exactly(job), always_fold) != nullptr;
+  }
+  [[nodiscard]] Outcome run_folded(const Job& job) const {
+    return run_fast(exactly(job), 1, always_fold);
   }
 
   void check_refinement() const {
-    Job job = coarse();
-    REQUIRE(job.finer);
-    Outcome outcome = run(job);
-    refine(job, outcome, scenario_.model.tolerance, [&](const Job& finer) { return run(finer); });
     const Outcome exact = run(full());
-    CHECK(outcome.time == near(exact.time, scenario_.model.tolerance));
-    CHECK(sum_of(outcome.links, &LinkTraffic::bytes) ==
-          near(sum_of(exact.links, &LinkTraffic::bytes)));
+    for (const bool folded : {false, true}) {
+      const auto run_either = [&](const Job& job) { return folded ? run_folded(job) : run(job); };
+      Job job = coarse();
+      REQUIRE(job.finer);
+      Outcome outcome = run_either(job);
+      refine(job, outcome, scenario_.model.tolerance, run_either);
+      CHECK(outcome.time == near(exact.time, scenario_.model.tolerance));
+      CHECK(sum_of(outcome.links, &LinkTraffic::bytes) ==
+            near(sum_of(exact.links, &LinkTraffic::bytes)));
+    }
   }
 
  private:
+  static constexpr ExactWorkBudget always_fold{.recurring_messages = 0, .recurrences = 0};
+
+  [[nodiscard]] Simulation exactly(const Job& job) const {
+    TimingOptions model = scenario_.model;
+    model.tolerance = 0;
+    return {*fabric_, job.workload, job.placement, model};
+  }
+
   [[nodiscard]] Job plan(double most_work) const {
     return plan_kind(std::get<TrainingSpec>(scenario_.workload.kind), scenario_.workload.placement,
                      {*fabric_, scenario_.model, scenario_.profile}, most_work)
@@ -150,6 +168,28 @@ TEST_CASE("a few pipelines stand for those that are like them, and all their byt
   const TwoPlans plans(settings);
   CHECK_FALSE(plans.coarse().workload.omitted.empty());
   plans.check_refinement();
+}
+
+TEST_CASE("a step on a regular fabric folds, and keeps its time") {
+  Random random(183, GENERATE(range(0, 8)));
+  const Settings settings = {
+      "node={gpus: 4, scale_up: {type: switch, bandwidth: 200GB/s}}",
+      "fabric={type: rail-optimized, gpus: 64, radix: 8, routing: spray}",
+      toy_experts,
+      "pp=2",
+      "dp=16",
+      "global_batch=64",
+      "ep=8",
+      either(random, "tp=2", "cp=2"),
+      either(random, "fabric.oversubscription=1", "fabric.oversubscription=3"),
+      either(random, "model.costs=ideal", "model.costs=library"),
+      either(random, "sharding=zero1", "sharding=zero3"),
+      either(random, "interleave=1", "interleave=2")};
+  CAPTURE(settings);
+  const TwoPlans plans(settings);
+  const Job job = plans.full();
+  REQUIRE(plans.folds(job));
+  CHECK(plans.run_folded(job).time == near(plans.run(job).time, 1e-4));
 }
 
 TEST_CASE("groups that run as one op take as long as one of them") {

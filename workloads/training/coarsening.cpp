@@ -120,7 +120,7 @@ bool Coarsening::is_only_of_dp(const StepExchanges& step) const {
 Coarsening Coarsening::finer(std::uint32_t times) const {
   return {merges_exactly ? layers_at_once : divided_up(layers_at_once, times), merges_exactly,
           mapped(steps_at_once, [&](std::uint32_t steps) { return divided_up(steps, times); }),
-          pipelines};
+          pipelines, work / 2};
 }
 
 std::uint32_t most_layers_at_once(const TrainingSpec& spec) {

@@ -16,7 +16,7 @@ struct Coarsening {
   std::vector<std::uint32_t> steps_at_once;
   /// Those that are simulated, rising from 0, and stand for the rest. Empty for all.
   std::vector<std::uint32_t> pipelines;
-  double work = 0;  ///< Of a first one: roughly the messages to simulate, in its check too
+  double work = 0;  ///< Roughly the messages to simulate; of a first one, in its check too
 
   [[nodiscard]] bool is_exact() const;
   [[nodiscard]] bool is_only_of_dp(const StepExchanges& step) const;

@@ -62,18 +62,23 @@ class StepPlanner {
     return {most_layers_at_once(placed_.spec), false, std::vector(plans_.size(), 1U), {0}};
   }
 
+  [[nodiscard]] double ops_in(const Coarsening& coarsening) const {
+    return count_ops(placed_.spec, exchanges_, coarsening);
+  }
+
   Job lay_out(const Coarsening& coarsening) {
     Job job{.placement = placed_.gpus,
             .collective = "training",
             .algorithm = algorithms_in(exchanges_)};
     auto& plan = job.plan.emplace<StepPlan>(StepPlan{placed_.spec, !coarsening.is_exact()});
-    const double ops = count_ops(plan.spec, exchanges_, coarsening);
+    const double ops = ops_in(coarsening);
     check_op_count(ops, "the step has", "raise microbatch, or lower global_batch or interleave");
     builder_.workload().ops.reserve(static_cast<std::size_t>(ops));
     lay_out_step(planned(), coarsening, cluster_.model.seed, plan);
     builder_.finish(job);
     if (exchanges_.is_outline) return job;
 
+    job.workload.expected_work = coarsening.work;
     add_caveats(job.warnings);
     for (const auto& [pattern, rounds] : plan.rounds)
       job.coarse_errors[pattern] = ring_error(rounds);
@@ -121,9 +126,13 @@ std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placem
   return jobs;
 }
 
-double expected_work(const TrainingSpec& spec, const PlacementSpec& placement,
-                     const Cluster& cluster) {
-  return StepPlanner(spec, placement, cluster).first(most_exact_work).work;
+SizedStep plan_if_small(const TrainingSpec& spec, const PlacementSpec& placement,
+                        const Cluster& cluster, double most_ops) {
+  StepPlanner planner(spec, placement, cluster);
+  const Coarsening first = planner.first(most_exact_work);
+  SizedStep step{planner.ops_in(first), first.work};
+  if (step.ops <= most_ops) step.jobs.push_back(planner.lay_out(first));
+  return step;
 }
 
 Job plan_outline(const TrainingSpec& spec, const PlacementSpec& placement, const Cluster& cluster) {

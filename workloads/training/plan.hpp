@@ -14,9 +14,14 @@ namespace fabricsim {
 [[nodiscard]] std::vector<Job> plan_kind(const TrainingSpec& spec, const PlacementSpec& placement,
                                          const Cluster& cluster,
                                          double most_work = most_exact_work);
-/// Roughly the messages that simulating the step would take, found in a fraction of that time.
-[[nodiscard]] double expected_work(const TrainingSpec& spec, const PlacementSpec& placement,
-                                   const Cluster& cluster);
+struct SizedStep {
+  double ops = 0;
+  double work = 0;  ///< As Workload::expected_work
+  std::vector<Job> jobs;
+};
+/// Lays the step out only if it has at most `most_ops`, which takes most of the time.
+[[nodiscard]] SizedStep plan_if_small(const TrainingSpec& spec, const PlacementSpec& placement,
+                                      const Cluster& cluster, double most_ops);
 /// The step's first pipeline with all its `dp` traffic. That takes no longer than the whole step,
 /// and is far quicker to plan.
 [[nodiscard]] Job plan_outline(const TrainingSpec& spec, const PlacementSpec& placement,
