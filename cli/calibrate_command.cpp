@@ -84,6 +84,7 @@ ExitStatus run_calibration(const CalibrateArguments& arguments) {
   scenario.settings.emplace_back("profile=null");
   const Study study = scenario.load();
   Testbed testbed(study);
+  refuse_to_overwrite("--out", arguments.out, inputs_of(study));
   const Measurements found = arguments.measurements.load(testbed);
   Calibration calibration = calibrate(testbed, found.tables);
   add_warnings(calibration.warnings, found.warnings);

@@ -103,7 +103,7 @@ DesignOptions design_options(const DesignArguments& arguments) {
 }
 
 void check_design_outputs(const DesignArguments& arguments, const Study& study) {
-  const auto inputs = mapped(study.files().all(), [](const auto& file) { return file.first; });
+  const std::vector<std::string> inputs = inputs_of(study);
   for (const auto& [flag, path] :
        {std::pair("--save", arguments.save), {"--report", arguments.report}}) {
     check_output_path(flag, path, study, arguments.out);

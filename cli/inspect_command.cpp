@@ -19,11 +19,16 @@ ExitStatus run_inspect(const InspectArguments& arguments) {
   if (!arguments.request.path.empty() && arguments.request.path.size() != 2) {
     throw InputError("--path: give one source rank and one destination rank");
   }
-  refuse_to_overwrite("--dot", arguments.request.dot, {arguments.scenario.scenario});
-  refuse_to_overwrite("--graphml", arguments.request.graphml, {arguments.scenario.scenario});
-  refuse_to_overwrite("--simgrid", arguments.request.simgrid, {arguments.scenario.scenario});
-  const std::vector<Inspection> inspections =
-      inspect_study(arguments.scenario.load(), arguments.request);
+  const Study study = arguments.scenario.load();
+  const InspectRequest& request = arguments.request;
+  for (const auto& [flag, path] : {std::pair("--dot", request.dot),
+                                   {"--graphml", request.graphml},
+                                   {"--simgrid", request.simgrid}}) {
+    if (path.empty()) continue;
+    std::ignore = inspect_study(study, {.variant = request.variant});  // Finds the files it names
+    refuse_to_overwrite(flag, path, inputs_of(study));
+  }
+  const std::vector<Inspection> inspections = inspect_study(study, request);
   std::cout << (arguments.format == "json" ? inspections_json(inspections)
                                            : inspections_table(inspections));
   return ExitStatus::success;

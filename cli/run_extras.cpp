@@ -4,6 +4,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "cli/scenario_arguments.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/lists.hpp"
@@ -88,7 +89,7 @@ void RunExtras::prepare(const Study& study, StudyOptions& options) const {
   check_output_path("--trace", trace_, study, options.folder);
   if (trace_.empty() && report_.empty()) return;
   require_a_valid_point(study);  // Finds the files that it names, such as a profiler's trace
-  const auto inputs = mapped(study.files().all(), [](const auto& file) { return file.first; });
+  const std::vector<std::string> inputs = inputs_of(study);
   refuse_to_overwrite("--report", report_, inputs);
   refuse_to_overwrite("--trace", trace_, inputs);
   if (trace_.empty()) return;

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "core/lists.hpp"
+#include "input/input_files.hpp"
 #include "sim/engine.hpp"
 #include "study/study.hpp"
 
@@ -33,6 +34,13 @@ struct ScenarioArguments {
 inline void declare_engine(Command& command, std::string& engine, const std::string& help) {
   const auto name_of = [](const Engine& each) { return std::string(each.name); };
   command.choice("--engine", engine, mapped(engines(), name_of), help);
+}
+
+/// The study's own file, and those that its points have read so far.
+[[nodiscard]] inline std::vector<std::string> inputs_of(const Study& study) {
+  auto paths = mapped(study.files().all(), [](const auto& file) { return file.first; });
+  paths.push_back(study.file_name());
+  return paths;
 }
 
 }  // namespace fabricsim

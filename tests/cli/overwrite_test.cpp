@@ -31,4 +31,15 @@ TEST_CASE("no command writes over a file that it was given to read") {
   }
 }
 
+TEST_CASE("inspect does not write over the file that its fabric comes from") {
+  const Scratch scratch;
+  const std::string text = "SwitchName=leaf Nodes=a,b\n";
+  const std::string dump = scratch.write("topology.conf", text);
+  const std::string scenario = scratch.write(
+      "s.yaml", "fabric: {type: graph, from: topology.conf, link: {bandwidth: 400Gbps}}\n");
+  CHECK_THAT(run_fabricsim({"inspect", scenario, "--simgrid", dump}).err,
+             mentions("is one of the inputs"));
+  CHECK(read_file(dump, 1_MiB) == text);
+}
+
 }  // namespace fabricsim
