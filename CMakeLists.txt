@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   fabricsim
-  VERSION 0.4.0
+  VERSION 0.5.0
   DESCRIPTION "Discrete-event simulator of AI cluster networks"
   LANGUAGES CXX)
 
