@@ -23,7 +23,8 @@ ExitStatus run_inspect(const InspectArguments& arguments) {
   const InspectRequest& request = arguments.request;
   for (const auto& [flag, path] : {std::pair("--dot", request.dot),
                                    {"--graphml", request.graphml},
-                                   {"--simgrid", request.simgrid}}) {
+                                   {"--simgrid", request.simgrid},
+                                   {"--hostfile", request.hostfile}}) {
     if (path.empty()) continue;
     std::ignore = inspect_study(study, {.variant = request.variant});  // Finds the files it names
     refuse_to_overwrite(flag, path, inputs_of(study));
@@ -48,6 +49,8 @@ void add_inspect_command(Command& program) {
   command.option("--graphml", arguments.request.graphml, "The same as GraphML");
   command.option("--simgrid", arguments.request.simgrid,
                  "Write a SimGrid platform, for smpirun, to this file");
+  command.option("--hostfile", arguments.request.hostfile,
+                 "Write the platform's hosts of the workload's ranks to this file");
 }
 
 }  // namespace fabricsim

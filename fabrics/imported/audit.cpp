@@ -28,6 +28,7 @@ class CablingAudit {
         repair_(repair),
         uplinks_(map_.switches.size()),
         below_(map_.switches.size()),
+        cables_down_(map_.switches.size()),
         up_rates_(map_.switches.size()) {
     drop_loops();
     std::array<std::vector<Bandwidth>, 2> rates;
@@ -36,9 +37,20 @@ class CablingAudit {
       if (!cluster.is_uplink(link)) continue;
       ++uplinks_[link.from][link.to];
       ++below_[link.to][link.from];
+      ++cables_down_[link.to];
       up_rates_[link.from] += link.rate;
     }
-    for (const auto& tier : rates) usual_.push_back(tier.empty() ? Bandwidth() : commonest(tier));
+    for (std::size_t tier = 0; tier < rates.size(); ++tier) {
+      if (!rates[tier].empty()) cluster.usual_link_rates[tier] = commonest(rates[tier]);
+    }
+    std::vector<Bandwidth> port_rates;
+    for (const ClusterMap::Host& host : map_.hosts) {
+      for (const ClusterMap::Port& port : host.ports) {
+        port_rates.push_back(port.rate);
+        ++cables_down_[port.leaf];
+      }
+    }
+    cluster.usual_port_rate = commonest(port_rates);
   }
 
   /// A switch that has fewer uplinks than its peers, to the switches that they reach and it does
@@ -50,7 +62,7 @@ class CablingAudit {
       const std::uint32_t usual =
           median_count(mapped(peers, [&](std::uint32_t peer) { return uplink_count(peer); }));
       if (uplink_count(at) >= usual) continue;
-      const Bandwidth rate = usual_[cluster_.tier_of_switch[at]];
+      const Bandwidth rate = cluster_.usual_link_rates[cluster_.tier_of_switch[at]];
       const std::vector<std::uint32_t> ends = ends_lacking(at, peers, usual - uplink_count(at));
       for (const std::uint32_t end : repair_ ? ends : std::vector<std::uint32_t>()) {
         map_.links.push_back({at, end, rate});
@@ -67,18 +79,14 @@ class CablingAudit {
 
   /// Those below the commonest rate of their tier.
   void find_slow_cables() {
-    std::vector<Bandwidth> rates;
-    for (const ClusterMap::Host& host : map_.hosts) {
-      for (const ClusterMap::Port& port : host.ports) rates.push_back(port.rate);
-    }
-    const Bandwidth usual = commonest(rates);
+    const Bandwidth usual = cluster_.usual_port_rate;
     for (ClusterMap::Host& host : map_.hosts) {
       for (ClusterMap::Port& port : host.ports) {
         if (port.rate < usual) add_slow(host.name + "/" + port.adapter, port.rate, usual, true);
       }
     }
     for (ClusterMap::Link& link : map_.links) {
-      const Bandwidth like = usual_[cluster_.tier_of(link)];
+      const Bandwidth like = cluster_.usual_link_rates[cluster_.tier_of(link)];
       if (link.rate < like) add_slow(map_.name_of(link), link.rate, like, true);
     }
     for (ClusterMap::Port& port : map_.other_ports) {
@@ -136,7 +144,8 @@ class CablingAudit {
     return sum_of(uplinks_[at], [](const auto& to) { return to.second; });
   }
 
-  /// The switches of its tier with which it has at least half of the uplinks in common.
+  /// The switches that share half of its uplinks. One with over twice as many counts only if it
+  /// serves no more below, since a leaf for a few hosts may be meant to have few.
   [[nodiscard]] std::vector<std::uint32_t> peers_of(std::uint32_t at) const {
     std::map<std::uint32_t, std::uint32_t> shared;
     for (const auto& [above, own] : uplinks_[at]) {
@@ -145,7 +154,9 @@ class CablingAudit {
     const std::uint32_t own = uplink_count(at);
     std::vector<std::uint32_t> peers;
     for (const auto& [other, count] : shared) {
-      if (other != at && 2 * count >= std::max(own, uplink_count(other))) peers.push_back(other);
+      const bool alike =
+          2 * count >= uplink_count(other) || cables_down_[at] >= std::max(cables_down_[other], 1U);
+      if (other != at && 2 * count >= own && alike) peers.push_back(other);
     }
     return peers;
   }
@@ -187,9 +198,10 @@ class CablingAudit {
     const bool reaches = paths.add_hashed(port.leaf, leaf, 0, out);
     add({"miswired-rail", host + "/" + port.adapter,
          fmt::format("is on {}, and its rail on {}", map_.switches[port.leaf], map_.switches[leaf]),
-         reaches ? fmt::format("its rail's traffic takes uplinks, and {} switches for 1",
-                               route.links.size() + 1)
-                 : "it cannot reach its rail",
+         reaches
+             ? fmt::format("its rail's traffic takes uplinks, through {} switches in place of one",
+                           route.links.size() + 1)
+             : "it cannot reach its rail",
          port.rate});
     if (repair_) port.leaf = leaf;
   }
@@ -200,8 +212,8 @@ class CablingAudit {
   /// By switch: the cables to each switch above it, and to each below.
   std::vector<std::map<std::uint32_t, std::uint32_t>> uplinks_;
   std::vector<std::map<std::uint32_t, std::uint32_t>> below_;
+  std::vector<std::uint32_t> cables_down_;  ///< To nodes and to switches
   std::vector<Bandwidth> up_rates_;
-  std::vector<Bandwidth> usual_;  ///< By tier of links
 };
 
 }  // namespace

@@ -19,21 +19,23 @@ std::string_view whole_of(std::string_view name) { return name.substr(0, name.fi
 class ImportedPaths final : public PathFinder {
  public:
   /// The first `ends` switches forward only where no other path is left.
-  ImportedPaths(const Network& network, const Health& health, std::uint32_t ends)
+  ImportedPaths(const Network& network, const Health& health, std::uint32_t ends, bool pooled)
       : PathFinder(network, health),
-        paths_(network.switch_count(), network.edges(), health, ends) {}
+        paths_(network.switch_count(), network.edges(), health, ends, /*by_rate=*/true),
+        spreads_(pooled || network.access().sprayed) {}
 
   double add_path(SwitchId from, SwitchId to, std::uint64_t hash, FlowCounts flows,
                   RouteWriter& out) override {
-    const Access& access = network_.access();
-    const bool found = access.sprayed    ? paths_.add_spread(from, to, out)
-                       : access.adaptive ? paths_.add_least_crowded(from, to, hash, flows, out)
-                                         : paths_.add_hashed(from, to, hash, out);
+    const bool found = spreads_ ? paths_.add_spread(from, to, out)
+                       : network_.access().adaptive
+                           ? paths_.add_least_crowded(from, to, hash, flows, out)
+                           : paths_.add_hashed(from, to, hash, out);
     return found ? 1 : add_detour(from, to, hash, out);
   }
 
  private:
   ShortestPaths paths_;
+  bool spreads_;
 };
 
 class ImportedNetwork final : public Network {
@@ -51,7 +53,7 @@ class ImportedNetwork final : public Network {
     add_switches(spec);
     add_warnings(warnings_, map_.warnings);
     plug_in(spec, trays);
-    if (!spec.routing && has_choice_of_paths()) {
+    if (!spec.routing && !map_.pooled && has_choice_of_paths()) {
       warnings_.push_back({"assumed-routing",
                            "the file has no routing tables, so paths are hashed; a subnet "
                            "manager's tables or adaptive routing may collide less, so set "
@@ -112,6 +114,7 @@ class ImportedNetwork final : public Network {
   }
 
   /// Every cable of the file is counted, with its two ends' ports, whether or not a node uses it.
+  /// One that runs slow cost as much as the others.
   void count(Inventory& inventory) const override {
     inventory.link_tiers.clear();
     inventory.rails = cluster_->rails();
@@ -131,16 +134,27 @@ class ImportedNetwork final : public Network {
         inventory.port_capacity += rate * static_cast<double>(cables);
       }
     };
+    const auto add_port = [&](SwitchId leaf, Bandwidth rate) {
+      add("host", std::max(rate, cluster_->usual_port_rate), 1, {leaf}, false);
+    };
+    const auto cables_for = [&](Bandwidth pool) {
+      return static_cast<std::uint64_t>(std::ceil(pool / port_rate_ - 1e-9));
+    };
     std::vector<Bandwidth> down(switch_count());
     std::vector<Bandwidth> up(switch_count());
     for (std::size_t port = 0; port < access_.leaves.size(); ++port) {
-      add("host", access_.port_rates[port], 1, {access_.leaves[port]}, false);
+      add_port(access_.leaves[port], access_.port_rates[port]);
       down[access_.leaves[port]] += access_.port_rates[port];
     }
-    for (const auto& port : map_.other_ports) add("host", port.rate, 1, {port.leaf}, false);
+    for (const auto& port : map_.other_ports) add_port(port.leaf, port.rate);
+    std::vector<Bandwidth> pools(switch_count());  // Of each switch's links so far
     for (const ClusterMap::Link& link : map_.links) {
-      const auto cables = static_cast<std::uint64_t>(std::ceil(link.rate / port_rate_ - 1e-9));
-      add(tiers_[cluster_->tier_of(link)].name, map_.pooled ? port_rate_ : link.rate,
+      const std::uint32_t tier = cluster_->tier_of(link);
+      const std::uint64_t cables =
+          cables_for(pools[link.from] + link.rate) - cables_for(pools[link.from]);
+      pools[link.from] += link.rate;
+      add(tiers_[tier].name,
+          map_.pooled ? port_rate_ : std::max(link.rate, cluster_->usual_link_rates[tier]),
           map_.pooled ? cables : 1, {link.from, link.to},
           whole_of(map_.switches[link.from]) == whole_of(map_.switches[link.to]));
       if (!cluster_->is_uplink(link)) continue;
@@ -178,7 +192,7 @@ class ImportedNetwork final : public Network {
     const std::uint32_t leaves = layers_[0].switches;
     const bool layered =
         std::ranges::all_of(map_.links, [&](const auto& link) { return link.to >= leaves; });
-    return std::make_unique<ImportedPaths>(*this, health, layered ? leaves : 0);
+    return std::make_unique<ImportedPaths>(*this, health, layered ? leaves : 0, map_.pooled);
   }
 
   [[nodiscard]] Warnings warnings() const override { return warnings_; }
@@ -205,7 +219,6 @@ class ImportedNetwork final : public Network {
     access_ = {.port_link = spec.node.nic_link.value_or(spec.link),
                .rails = cluster_->rails(),
                .sprayed = spec.chosen_routing() == Routing::spray,
-               .evenly = true,
                .adaptive = spec.chosen_routing() == Routing::adaptive,
                .hosts_per_node = trays,
                .nics_per_host = nics,

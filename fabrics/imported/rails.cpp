@@ -59,15 +59,38 @@ PortOrder stated_order(const Naming& naming, const std::vector<std::string>& ada
   return order;
 }
 
-/// Those on leaves that other hosts' NICs use, then the fastest, then the first by name.
-PortOrder ports_to_use(const Naming& naming, std::uint32_t nics, const LeafUse& use) {
-  std::vector<std::pair<std::size_t, Bandwidth>> merits(naming.adapters.size());
+/// By leaf: the rate of its links to other switches, for each of its adapters.
+std::vector<Bandwidth> uplink_shares(const ClusterMap& map) {
+  std::vector<Bandwidth> shares(map.switches.size());
+  std::vector<double> adapters(shares.size());
+  for (const ClusterMap::Link& link : map.links) {
+    for (const std::uint32_t end : {link.from, link.to}) shares[end] += link.rate;
+  }
+  for (const ClusterMap::Host& host : map.hosts) {
+    for (const ClusterMap::Port& port : host.ports) ++adapters[port.leaf];
+  }
+  for (std::size_t leaf = 0; leaf < shares.size(); ++leaf)
+    shares[leaf] = shares[leaf] / std::max(adapters[leaf], 1.0);
+  return shares;
+}
+
+/// Those on leaves that other hosts' NICs use, then the fastest, then those whose leaves are not
+/// far thinner than the others, as storage's are, then the first by name.
+PortOrder ports_to_use(const Naming& naming, std::uint32_t nics, const LeafUse& use,
+                       const std::vector<Bandwidth>& shares) {
+  std::vector<std::tuple<std::size_t, Bandwidth, Bandwidth>> merits(naming.adapters.size());
+  Bandwidth best_share;
   for (const ClusterMap::Host* host : naming.hosts) {
     for (std::size_t port = 0; port < merits.size(); ++port) {
-      merits[port].first += use[host->ports[port].leaf].empty() ? 0 : 1;
-      merits[port].second = std::max(merits[port].second, host->ports[port].rate);
+      const ClusterMap::Port& cable = host->ports[port];
+      auto& [on_used_leaves, rate, share] = merits[port];
+      on_used_leaves += use[cable.leaf].empty() ? 0 : 1;
+      rate = std::max(rate, cable.rate);
+      share = std::max(share, std::min(shares[cable.leaf], cable.rate));
+      best_share = std::max(best_share, share);
     }
   }
+  for (auto& [on_used_leaves, rate, share] : merits) share = std::min(share, best_share * 0.6);
   PortOrder ports(merits.size());
   std::iota(ports.begin(), ports.end(), 0);
   std::ranges::stable_sort(ports, std::greater(), [&](std::uint32_t port) { return merits[port]; });
@@ -77,8 +100,7 @@ PortOrder ports_to_use(const Naming& naming, std::uint32_t nics, const LeafUse& 
 }
 
 /// Each adapter becomes the NIC that its leaves mostly serve in other hosts; the rest go by name.
-PortOrder cabled_order(const Naming& naming, std::uint32_t nics, const LeafUse& use) {
-  const PortOrder ports = ports_to_use(naming, nics, use);
+PortOrder cabled_order(const Naming& naming, const PortOrder& ports, const LeafUse& use) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> votes;  // By port and NIC
   for (const ClusterMap::Host* host : naming.hosts) {
     for (const std::uint32_t port : ports) {
@@ -95,7 +117,7 @@ PortOrder cabled_order(const Naming& naming, std::uint32_t nics, const LeafUse& 
   std::ranges::stable_sort(pairs, std::greater(), [&](const auto& pair) { return votes[pair]; });
 
   constexpr std::uint32_t none = ~0U;
-  PortOrder order(nics, none);
+  PortOrder order(ports.size(), none);
   const auto is_free = [&](std::uint32_t port) { return std::ranges::count(order, port) == 0; };
   for (const auto& [port, nic] : pairs) {
     if (order[nic] == none && is_free(port)) order[nic] = port;
@@ -143,10 +165,12 @@ std::vector<std::uint32_t> find_rails(ClusterMap& map, std::uint32_t nics,
                    namings[0].hosts[0]->name + " has " + joined(namings[0].adapters, ", "));
   }
   LeafUse use(map.switches.size());
+  const std::vector<Bandwidth> shares = uplink_shares(map);
   const ClusterMap::Host* with_more = nullptr;
   for (const Naming& naming : namings) {
     const PortOrder order =
-        is_stated(naming) ? stated_order(naming, adapters) : cabled_order(naming, nics, use);
+        is_stated(naming) ? stated_order(naming, adapters)
+                          : cabled_order(naming, ports_to_use(naming, nics, use, shares), use);
     if (with_more == nullptr && naming.adapters.size() > nics && !is_stated(naming)) {
       with_more = naming.hosts[0];
     }

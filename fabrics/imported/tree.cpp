@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/format.hpp"
 #include "core/lists.hpp"
-#include "fabrics/imported/cluster_map.hpp"
+#include "fabrics/imported/cluster.hpp"
 #include "fabrics/wiring.hpp"
 
 namespace fabricsim {
@@ -46,6 +46,9 @@ class TreeCabler {
   }
 
   void add_uplinks() {
+    // A leaf that is not full has the uplinks of one that is.
+    const Bandwidth usual = down_.empty() ? Bandwidth() : commonest(down_);
+    for (Bandwidth& below : down_) below = std::max(below, usual);
     std::vector<std::uint32_t> parents(tree_.switches.size());
     for (const SchedulingTree::Switch& parent : tree_.switches) {
       for (const std::uint32_t child : parent.children) ++parents[child];

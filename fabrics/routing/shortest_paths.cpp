@@ -37,7 +37,7 @@ HopGraph make_hop_graph(std::uint32_t vertices, const std::vector<Edge>& edges) 
   return {boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), hops.begin(), vertices};
 }
 
-/// By vertex: how far the destination is, and by how many shortest paths.
+/// By vertex: how far the destination is, and the weight of all shortest paths.
 struct Search {
   std::vector<std::uint32_t> distance;
   std::vector<long double> paths;  ///< A large torus has more than a double can count
@@ -62,8 +62,16 @@ class ShortestPaths::Searches {
   };
 
   Searches(std::uint32_t vertices, const std::vector<Edge>& edges, const Health& state,
-           std::uint32_t ends)
-      : health(state), visits(vertices), graph_(make_hop_graph(vertices, edges)), ends_(ends) {}
+           std::uint32_t ends, bool by_rate)
+      : health(state),
+        visits(vertices),
+        graph_(make_hop_graph(vertices, edges)),
+        ends_(ends),
+        by_rate_(by_rate) {}
+
+  [[nodiscard]] double weight_of(const Hop& hop) const {
+    return by_rate_ ? health.of(hop.link) * (hop.rate / 400_Gbps) : 1;
+  }
 
   const Search& towards(std::uint32_t to) {
     if (changes_ != health.changes()) kept_.clear();
@@ -87,7 +95,7 @@ class ShortestPaths::Searches {
           continue;
         if (search.distance[far] == unreached) reached.push_back(far);
         search.distance[far] = search.distance[near] + 1;
-        search.paths[far] += search.paths[near];
+        search.paths[far] += weight_of(graph_[arc]) * search.paths[near];
       }
     }
     return search;
@@ -127,14 +135,15 @@ class ShortestPaths::Searches {
  private:
   HopGraph graph_;
   std::uint32_t ends_;
+  bool by_rate_;
   std::unordered_map<std::uint32_t, Search> kept_;
   std::uint32_t changes_ = 0;
   std::vector<std::uint32_t> swept_;
 };
 
 ShortestPaths::ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& edges,
-                             const Health& health, std::uint32_t ends)
-    : searches_(std::make_unique<Searches>(vertices, edges, health, ends)) {}
+                             const Health& health, std::uint32_t ends, bool by_rate)
+    : searches_(std::make_unique<Searches>(vertices, edges, health, ends, by_rate)) {}
 
 ShortestPaths::~ShortestPaths() = default;
 
@@ -198,8 +207,8 @@ bool ShortestPaths::add_spread(std::uint32_t from, std::uint32_t to, RouteWriter
   if (search.distance[from] == unreached) return false;
   auto& visits = searches_->visits;
   searches_->sweep(search, from, [&](std::uint32_t at, std::uint32_t next, const Hop& hop) {
-    const auto share =
-        static_cast<double>(visits[at].share * search.paths[next] / search.paths[at]);
+    const auto share = static_cast<double>(visits[at].share * searches_->weight_of(hop) *
+                                           search.paths[next] / search.paths[at]);
     visits[next].share += share;
     visits[next].latency = std::max(visits[next].latency, visits[at].latency + hop.latency);
     if (share > 0) out.load(hop.link, share);

@@ -47,9 +47,10 @@ struct Crowding {
 class ShortestPaths {
  public:
   /// Each edge must be a duplex of its own. `health` must outlive this. No path passes through one
-  /// of the first `ends` vertices.
+  /// of the first `ends` vertices. With `by_rate`, a path weighs the product of its links' rates.
   ShortestPaths(std::uint32_t vertices, const std::vector<Edge>& edges,
-                const Health& health = Health::flawless(), std::uint32_t ends = 0);
+                const Health& health = Health::flawless(), std::uint32_t ends = 0,
+                bool by_rate = false);
   ~ShortestPaths();
 
   /// The most links between two of the first `ends` vertices that reach each other. The search
@@ -63,7 +64,7 @@ class ShortestPaths {
   /// The hash breaks ties.
   bool add_least_crowded(std::uint32_t from, std::uint32_t to, std::uint64_t hash, FlowCounts flows,
                          RouteWriter& out);
-  /// An even split over all shortest paths, with the latency of the slowest.
+  /// A split over all shortest paths by their weights, with the latency of the slowest.
   bool add_spread(std::uint32_t from, std::uint32_t to, RouteWriter& out);
 
  private:

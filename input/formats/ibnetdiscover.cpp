@@ -127,6 +127,14 @@ class IbnetdiscoverReader {
                                    map_.other_ports.size()),
                        "run rdma-ndd on the hosts, and take the dump again");
     }
+    join_spellings();
+    if (unnamed_ > 0) {
+      map_.warnings.push_back(
+          {"hosts-left-out",
+           fmt::format("{} of the adapters are named after no host, and carry nothing; run "
+                       "rdma-ndd on their hosts, and take the dump again",
+                       grouped(unnamed_))});
+    }
     if (one_ended > 0) {
       map_.warnings.push_back(
           {"incomplete-file",
@@ -182,11 +190,16 @@ class IbnetdiscoverReader {
 
   /// Switch 36 "S-0002c903007b78b0" # "MF0;sw1:SX6036/U1" enhanced port 0 lid 19 lmc 0
   bool read_record(LineCursor line) {
-    if (!(line.take("Switch") || line.take("Ca") || line.take("Rt")) || !line.number())
+    if (!(line.take("Switch") || line.take("Ca") || line.take("Hca") || line.take("Rt")) ||
+        !line.number())
       return false;
     if (!LineCursor(line).take("\"")) return false;
     const auto id = line.quoted('"', false);
     if (!id) fail_cut();
+    if (!id->starts_with("S-") && !id->starts_with("H-") && !id->starts_with("R-")) {
+      fail(line_, in_quotes(*id) + " is not named by its GUID, as in a net file written for ibsim",
+           "give the output of `ibnetdiscover`");
+    }
     record_ = device(std::string(*id), line.quoted('"', true).value_or(""), true);
     return true;
   }
@@ -305,6 +318,7 @@ class IbnetdiscoverReader {
     if (from.is_switch()) {
       map_.links.push_back({from.index, to.index, *rate, near.port, far.port});
     } else if (from.id.starts_with("R-") || names_no_host(from.description)) {
+      unnamed_ += from.id.starts_with("R-") ? 0 : 1;
       map_.other_ports.push_back(
           {fmt::format("{}/port{}", map_.switches[to.index], far.port), to.index, *rate});
     } else {
@@ -331,9 +345,29 @@ class IbnetdiscoverReader {
     map_.hosts[entry->second.first].ports.push_back(std::move(port));
   }
 
+  /// "GPU03.example.com" is "gpu03", unless each has an adapter of one name.
+  void join_spellings() {
+    std::map<std::string, ClusterMap::Host*> firsts;  // By lower case
+    std::ranges::sort(map_.hosts, {},
+                      [](auto& host) { return std::pair(host.name.size(), host.name); });
+    for (ClusterMap::Host& host : map_.hosts) {
+      const std::string name = lower_case(host.name);
+      auto same = firsts.find(name.substr(0, name.find('.')));
+      if (same == firsts.end()) same = firsts.try_emplace(name, &host).first;
+      std::vector<ClusterMap::Port>& ports = same->second->ports;
+      const auto adapter = &ClusterMap::Port::adapter;
+      if (std::ranges::find_first_of(ports, host.ports, {}, adapter, adapter) != ports.end())
+        continue;
+      ports.insert(ports.end(), host.ports.begin(), host.ports.end());
+      host.ports.clear();
+    }
+    std::erase_if(map_.hosts, [](const ClusterMap::Host& host) { return host.ports.empty(); });
+  }
+
   const std::string& name_;
   std::optional<Bandwidth> unknown_rate_;
   std::size_t line_ = 0;
+  std::size_t unnamed_ = 0;              ///< Adapters
   std::optional<std::uint32_t> record_;  ///< The device whose ports are being listed
   std::vector<Device> devices_;
   std::unordered_map<std::string, std::uint32_t> device_of_id_;

@@ -42,7 +42,8 @@ bool shapes_inspection(const std::string& key, bool with_path) {
 /// One point for each design, however many workloads it is crossed with.
 std::vector<DistinctPoint> distinct_designs(const Study& study, const InspectRequest& request) {
   std::vector<DistinctPoint> designs = distinct_points(study, [&](const std::string& key) {
-    return shapes_inspection(key, !request.path.empty() || !request.simgrid.empty());
+    return shapes_inspection(
+        key, !request.path.empty() || !request.simgrid.empty() || !request.hostfile.empty());
   });
   std::erase_if(designs, [&](const DistinctPoint& design) {
     return !request.variant.empty() && study.variant(design.index) != request.variant;
@@ -120,13 +121,26 @@ void write_platform(const Section& root, const Topology& fabric, const std::stri
                               grouped(gpus.size()), grouped(most_platform_gpus)),
                   "choose some with workload.ranks or workload.placement");
   }
-  if (const auto router = fabric.make_router({});
-      router->adaptive() || !router->change_dates().empty()) {
+  const auto router = fabric.make_router({});
+  if (router->adaptive()) {
+    warnings.push_back(
+        {"static-platform",
+         "SimGrid's routes do not adapt, so flows collide as under ECMP and may take "
+         "several times too long; export with fabric.routing: spray for the best case"});
+  }
+  if (!router->change_dates().empty()) {
     warnings.push_back({"static-platform",
-                        "the SimGrid platform has the routes and rates of the idle fabric at time "
-                        "zero, so nothing in it adapts, fails later or is repaired"});
+                        "the SimGrid platform has the rates of time zero, so nothing in it fails "
+                        "later or is repaired"});
   }
   write_file(path, to_simgrid_platform(fabric, gpus, seed));
+}
+
+std::string hostfile_of(const Section& root, const Topology& fabric) {
+  std::string lines;
+  for (const GpuId gpu : gpus_of_ranks(root, fabric, model_keys().read(root["model"]).seed))
+    lines += fmt::format("gpu{}\n", gpu);
+  return lines;
 }
 
 Inspection inspect_design(const Section& root, const InspectRequest& request) {
@@ -141,6 +155,7 @@ Inspection inspect_design(const Section& root, const InspectRequest& request) {
   if (!request.dot.empty()) write_file(request.dot, to_dot(*fabric));
   if (!request.graphml.empty()) write_file(request.graphml, to_graphml(*fabric));
   if (!request.simgrid.empty()) write_platform(root, *fabric, request.simgrid, inspection.warnings);
+  if (!request.hostfile.empty()) write_file(request.hostfile, hostfile_of(root, *fabric));
   if (spec.type == &imported_type) inspection.survey = spec.as<ImportedSpec>().cluster->survey;
   return inspection;
 }
@@ -156,8 +171,8 @@ Inspection inspect(const Topology& fabric) {
 
 std::vector<Inspection> inspect_study(const Study& study, const InspectRequest& request) {
   const std::vector<DistinctPoint> designs = distinct_designs(study, request);
-  if (designs.size() > 1 &&
-      !(request.dot.empty() && request.graphml.empty() && request.simgrid.empty())) {
+  if (designs.size() > 1 && !(request.dot.empty() && request.graphml.empty() &&
+                              request.simgrid.empty() && request.hostfile.empty())) {
     throw InputError(fmt::format(
         "a file holds one fabric and the scenario has {}; choose one with --variant or --set",
         designs.size()));

@@ -56,6 +56,7 @@ struct InspectRequest {
   std::string dot;
   std::string graphml;
   std::string simgrid;
+  std::string hostfile;
 };
 
 /// One for each of the study's distinct fabrics. Writes the files asked for.

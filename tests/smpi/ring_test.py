@@ -42,8 +42,10 @@ class RingTest(unittest.TestCase):
                 workload = {"collective": "allreduce", "algorithm": "ring", "channels": 1,
                             "size": SIZE, "placement": nodes, "gpus_per_node": 1}
                 Path(folder, "s.yaml").write_text(json.dumps({**scenario, "workload": workload}))
-                Path(folder, "hosts").write_text("".join(f"gpu{n * per_node}\n" for n in nodes))
-                run(PROGRAM, "inspect", "s.yaml", "--simgrid", "platform.xml")
+                run(PROGRAM, "inspect", "s.yaml", "--simgrid", "platform.xml",
+                    "--hostfile", "hosts")
+                self.assertEqual(Path(folder, "hosts").read_text().split(),
+                                 [f"gpu{n * per_node}" for n in nodes])
                 ours = json.loads(run(PROGRAM, "run", "s.yaml", "--format", "json"))["runs"][0]
                 times = run("smpirun", "-platform", "platform.xml", "-hostfile", "hosts",
                             "-np", str(len(nodes)), "--cfg=smpi/allreduce:ompi_ring_segmented",

@@ -148,6 +148,61 @@ TEST_CASE("faults in the cabling are found, cost what they should, and can be re
   CHECK(scene.inspection({"fabric.repaired=true"}).inventory.links() == 16 + 4 * 3);
 }
 
+TEST_CASE("a leaf that has lost most of its uplinks is found, unless it has few hosts") {
+  PortReport dump;
+  for (int host = 0; host < 7; ++host)
+    dump.cable(fmt::format("n{} x", host), fmt::format("l{}", host / 2));
+  for (int spine = 0; spine < 8; ++spine) {
+    for (int leaf = 0; leaf < (spine == 0 ? 4 : 2); ++leaf)
+      dump.cable(fmt::format("l{}", leaf), fmt::format("s{}", spine));
+  }
+  const auto faults = ImportedScene(dump.text).inspection({"node={gpus: 1}"}).survey.value().faults;
+  REQUIRE(faults.size() == 1);
+  CHECK(faults[0].part == "l2");
+  CHECK(faults[0].lost == 7 * 400_Gbps);
+}
+
+TEST_CASE("spraying shifts load from a slow uplink, which costs as much as a good one") {
+  const auto two_leaves = [](const char* rate) {
+    PortReport dump;
+    dump.cable("a x", "la").cable("b x", "lb").cable("la", "s0", rate).cable("lb", "s0", "2x NDR");
+    return dump.cable("la", "s1", "2x NDR").cable("lb", "s1", "2x NDR").text;
+  };
+  const ImportedScene slow(two_leaves("1x NDR"));
+  const ImportedScene good(two_leaves("2x NDR"));
+  Settings settings = exchange_between("a,b", {"node={gpus: 1}", "fabric.routing=spray"});
+  CHECK(slow.inspection(settings).inventory.cost_usd ==
+        good.inspection(settings).inventory.cost_usd);
+  const Duration expected = 4 * 500_ns + 1e9 * 1_B / (100_Gbps + 200_Gbps);
+  CHECK(slow.time(settings) == near(expected));
+  settings.emplace_back("failures=[{link: la/s0, bandwidth: 50%}]");
+  CHECK(good.time(settings) == near(expected));
+}
+
+TEST_CASE("a host's NICs are not those on thin leaves, however its name is spelled") {
+  PortReport dump;
+  dump.cable("n1 mlx5_0", "storage").cable("N1.example.org mlx5_1", "l0");
+  dump.cable("10.0.0.2 mlx5_0", "storage").cable("10.0.0.2 mlx5_1", "l0").cable("ubuntu x", "s");
+  const ImportedScene scene(dump.cable("storage", "s").cable("l0", "s").cable("l0", "s").text);
+  CHECK(scene.path("10.0.0.2,n1", {"node={gpus: 1}"}) == "10.0.0.2/mlx5_1:out n1/mlx5_1:in");
+  CHECK(scene.path("10.0.0.2,n1", {"node={gpus: 1}", "failures=[{node: 10.0.0.2}]"}) == "none");
+  CHECK_THAT(scene.inspection({"node={gpus: 1}"}).warnings.at(0).message,
+             mentions("1 of the adapters are named after no host"));
+  CHECK_THROWS_WITH(ImportedScene("Switch 8 \"Switch1\"\n[1] \"Hca1\"[1]").inspection(),
+                    mentions("written for ibsim"));
+}
+
+TEST_CASE("Slurm's leaves have the same uplinks, however many hosts and parents they have") {
+  const std::string leaves = "SwitchName=a Nodes=n[1-4]\nSwitchName=b Nodes=n5\n";
+  const ImportedScene one(leaves + "SwitchName=t Switches=a,b", slurm_keys);
+  const ImportedScene two(leaves + "SwitchName=t Switches=a,b\nSwitchName=u Switches=a,b",
+                          slurm_keys);
+  for (const ImportedScene* scene : {&one, &two}) {
+    CHECK(scene->time(exchange_between("n[4-5]")) == near(4 * 500_ns + 1e9 * 1_B / 400_Gbps));
+    CHECK(scene->inspection().inventory.links() == 5 * 2 + 2 * 2);
+  }
+}
+
 TEST_CASE("failures take the file's names") {
   const ImportedScene scene(two_rails().text);
   CHECK(scene.path("n[1,4]", {"failures=[{link: l0/port4}]"}) ==

@@ -111,9 +111,9 @@ Takes<std::string> host_list() {
 bool names_hosts(const Section& given) {
   if (given.is_list()) return std::ranges::any_of(given.items(), names_hosts);
   if (!given.is_scalar()) return false;
-  // A count may be written 1e3.
+  // A count may be written 1e3, and a host 10.0.0.1.
   const std::string text = lower_case(given.text());
-  return contains(text, '[') || text.starts_with('e') ||
+  return contains(text, '[') || text.starts_with('e') || std::ranges::count(text, '.') > 2 ||
          std::ranges::any_of(text, [](char c) { return is_letter(c) && c != 'e'; });
 }
 
