@@ -40,8 +40,9 @@ inline constexpr std::array<std::string_view, 4> status_names = {"ok", "unreacha
 }
 
 /// What most of a run's time goes to.
-enum class Limit : std::uint8_t { link, latency, compute };
-inline constexpr std::array<std::string_view, 3> limit_names = {"link", "latency", "compute"};
+enum class Limit : std::uint8_t { link, latency, compute, cpu };
+inline constexpr std::array<std::string_view, 4> limit_names = {"link", "latency", "compute",
+                                                                "cpu"};
 
 [[nodiscard]] constexpr std::string_view name_of(Status status) {
   return status_names[static_cast<std::size_t>(status)];

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "tests/study/workload_runs.hpp"
 #include "tests/support/program.hpp"
 
@@ -221,6 +222,50 @@ TEST_CASE("only data-parallel groups widen, and ranks without a trace still send
   CHECK(step_time(path, {"workload.ranks=8", "workload.trace.data_parallel=['0, 1']"}) ==
         near(ring_allreduce(4_MiB, 4) + hop(4_MiB)));
   CHECK_THROWS_WITH(replay(path, {"workload.ranks=6"}), mentions("whole copies of the 4"));
+}
+
+TEST_CASE("a job's size follows from its outermost groups, if the trace has none") {
+  Profiled made;
+  made.collective(0, 0, 10, "allreduce", 1 << 20, "0, 1");
+  made.collective(0, 10, 20, "allreduce", 1 << 20, "0, 2");
+  const Scratch scratch;
+  const std::string path =
+      scratch.write("a.json", fmt::format("[{}]", fmt::join(made.events, ",")));
+  CHECK(replay(path).timing->trace.value().ranks == 4);
+  CHECK_THAT(caveats(path), mentions("taken to have the 4 ranks"));
+}
+
+TEST_CASE("under hybrid sharding only the replicas widen") {
+  const auto described = [](const char* text) {
+    return fmt::format(R"("Process Group Description": "{}", )", text);
+  };
+  Profiled made;
+  made.collective(0, 0, 10, "allreduce", 1 << 20, "0, 1",
+                  described("INTRA_PARTIAL_DATA_PARALLEL_GROUP_WITH_CP"));
+  made.collective(0, 10, 20, "allreduce", 1 << 21, "0, 2",
+                  described("INTER_PARTIAL_DATA_PARALLEL_GROUP_WITH_CP"));
+  const Scratch scratch;
+  CHECK(step_time(scratch.write("a.json", made.json(0, 4)), {"workload.ranks=8"}) ==
+        near(ring_allreduce(4_MiB, 2) + ring_allreduce(8_MiB, 4)));
+}
+
+TEST_CASE("uneven splits, missing gradients and an idle GPU are pointed out") {
+  const Scratch scratch;
+  for (const std::string splits : {"2, 2", "0, 4"}) {
+    Profiled made;
+    made.step(0, 1000);
+    made.kernel(0, 0, 10);
+    made.collective(1, 10, 20, "all_to_all", 4, "0, 1",
+                    R"("In split size": "[)" + splits + R"(]", )");
+    const std::string path = scratch.write("a.json", made.json());
+    CHECK(contains(caveats(path), "unequal amounts") == (splits == "0, 4"));
+    CHECK_THAT(caveats(path, {"workload.ranks=8"}), mentions("carry only 16 B"));
+    CHECK(replay(path).timing->limited_by == Limit::cpu);
+  }
+  CHECK_THAT(caveats(scratch.write("a.json", ddp().json()), {"workload.ranks=8"}),
+             !mentions("gradients"));
+  scratch.write("b.json", "");
+  CHECK_THROWS_WITH(replay(scratch.path()), mentions("b.json: not a trace: it is empty"));
 }
 
 TEST_CASE("a batch of sends and receives runs at once, if the peer was recorded") {

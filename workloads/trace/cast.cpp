@@ -29,8 +29,9 @@ std::uint32_t stride_of(const std::vector<Rank>& members, std::uint32_t world) {
 std::optional<bool> is_described_as_data_parallel(const ProcessGroup& group, bool has_replicas) {
   if (group.data_parallel) return group.data_parallel;
   const std::string words = "_" + lower_case(group.description) + "_";
-  if (contains(words, "_shard_")) return !has_replicas;
-  if (contains(words, "data_parallel", "_dp_", "_fsdp_", "_ddp_", "_replicate_")) return true;
+  if (contains(words, "_shard_", "_intra_")) return !has_replicas;
+  if (contains(words, "data_parallel", "_dp_", "_fsdp_", "_ddp_", "_replicate_", "_inter_"))
+    return true;
   if (contains(words, "_parallel", "embedding", "_tp_", "_pp_", "_cp_", "_ep_")) return false;
   return std::nullopt;
 }
@@ -76,7 +77,7 @@ void Cast::choose_widening_groups() {
                    "no collective of the step is in group " + in_quotes(name));
   }
   const bool has_replicas = std::ranges::any_of(groups, [](const ProcessGroup& group) {
-    return contains(lower_case(group.description), "replicate");
+    return contains(lower_case(group.description), "replicate", "inter_");
   });
   const bool has_pipeline = std::ranges::any_of(recording_.ranks, [](const RankTrace& own) {
     return std::ranges::any_of(own.communications, is_transfer, &Communication::operation);
@@ -181,6 +182,17 @@ Warnings Cast::warnings() const {
         names.empty()
             ? ""
             : (names.size() > 1 ? ", in groups such as " : ", in group ") + joined(names, ", ")));
+    constexpr Bytes scalars = 64_KiB;  // Losses and norms
+    const Bytes widened = sum_of(replay_.exchanges, [&](const Exchange& each) {
+      return each.group != no_index && widens_[each.group] ? each.size.value_or(scalars) : Bytes();
+    });
+    if (widened < scalars) {
+      warnings.push_back(
+          {"not-replayed",
+           fmt::format("the groups that widen carry only {} a step, so the time lacks any exchange "
+                       "of gradients; profile a job with at least two data-parallel replicas",
+                       to_text(widened))});
+    }
   }
   return warnings;
 }

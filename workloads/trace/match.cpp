@@ -184,8 +184,10 @@ class Matcher {
   void add(Exchange exchange) {
     exchange.recorded = replay_.node(exchange.parts[0]).time;
     Bytes least = part(exchange.parts[0]).size.value_or(Bytes());
+    bool has_uneven_part = false;
     for (const NodeId id : exchange.parts) {
       const Communication& made = part(id);
+      has_uneven_part = has_uneven_part || made.uneven;
       exchange.recorded = std::min(exchange.recorded, replay_.node(id).time);
       replay_.ties[id.trace].exchanges[replay_.node(id).communication] =
           static_cast<std::uint32_t>(replay_.exchanges.size());
@@ -198,10 +200,11 @@ class Matcher {
       exchange.size.reset();
       keep_time(exchange.parts[0], "no algorithm here runs them");
     } else if (!exchange.size) {
-      keep_time(exchange.parts[0], replay_.recording.has_dates()
-                                       ? "the trace has no sizes; profile with record_shapes=True"
-                                       : "the trace has no sizes");
-    } else if (*exchange.size > least * 1.05) {
+      keep_time(exchange.parts[0],
+                replay_.recording.has_dates()
+                    ? "the trace has no sizes, or an unknown dtype; profile with record_shapes=True"
+                    : "the trace has no sizes");
+    } else if (has_uneven_part || *exchange.size > least * even_shares) {
       ++uneven_;
     }
     replay_.exchanges.push_back(std::move(exchange));

@@ -41,7 +41,7 @@ std::string why_no_trace(std::string_view start) {
   if (start.starts_with("comm_type,"))
     return "it is AICB's CSV; give the text workload that AICB writes for SimAI";
   return "it is neither the JSON of PyTorch's profiler, a Chakra .et file, nor workload text that "
-         "starts with a policy such as HYBRID_TRANSFORMER";
+         "starts with a policy such as HYBRID_TRANSFORMER; or it is cut short near its start";
 }
 
 }  // namespace
@@ -66,7 +66,10 @@ TraceFiles::TraceFiles(const std::string& path) {
     TraceStream stream(each);
     const std::string why = add(stream);
     if (why.empty()) continue;
-    if (each.ends_with(".et") || each.ends_with(".et.gz") || contains(each, ".pt.trace.json"))
+    const bool is_lost =
+        contains(fs::path(each).filename().string(), ".json") && fs::is_empty(each, absent);
+    if (is_lost || each.ends_with(".et") || each.ends_with(".et.gz") ||
+        contains(each, ".pt.trace.json"))
       stream.fail("not a trace: " + why);
     if (!std::exchange(has_fault, true))
       first_fault = fmt::format("{}: not a trace: {}", each, why);

@@ -1,11 +1,13 @@
 #include "input/formats/trace/kineto.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include <fmt/format.h>
 
 #include "core/errors.hpp"
+#include "fabrics/spec.hpp"
 
 namespace fabricsim::traces {
 namespace {
@@ -48,9 +50,11 @@ std::optional<std::uint32_t> choose_step(std::span<const KinetoFile> files,
   return shared[shared.size() > 2 ? 1 : 0];
 }
 
-/// Without `world_size`, the groups may show it.
+/// Without `world_size`, the groups may show it. Those of the outermost dimension tile the job, so
+/// that [0, 8] is of 16 ranks.
 std::optional<std::uint32_t> world_of(std::span<const KinetoFile> files) {
   std::optional<std::uint32_t> world;
+  std::set<std::uint64_t> spans;
   for (const KinetoFile& file : files) {
     if (file.world != files[0].world) {
       throw InputError(fmt::format("{} and {} differ in world_size, so they are not of one job",
@@ -59,10 +63,15 @@ std::optional<std::uint32_t> world_of(std::span<const KinetoFile> files) {
     for (const CollectiveArgs& args : file.args) {
       const Rank last = args.members.empty() ? 0 : std::ranges::max(args.members);
       if (args.group_size > 0) world = std::max({world.value_or(0), args.group_size, last + 1});
+      if (args.members.size() > 1)
+        spans.insert(std::uint64_t{args.group_size} * (args.members[1] - args.members[0]));
     }
     if (files.size() > 1) world = std::max<std::uint32_t>(world.value_or(0), files.size());
     if (world && file.rank) world = std::max(*world, *file.rank + 1);
   }
+  if (const auto span = spans.lower_bound(world.value_or(0));
+      world && span != spans.end() && *span <= most_gpus)
+    world = static_cast<std::uint32_t>(*span);
   return files[0].world ? files[0].world : world;
 }
 
@@ -129,6 +138,12 @@ Recording kineto_recording(std::span<const KinetoFile> files, std::optional<std:
   Recording recording{.format = Format::kineto,
                       .step = step ? fmt::format("ProfilerStep#{}", *step) : "",
                       .job_ranks = world_of(files)};
+  if (recording.job_ranks && !files[0].world) {
+    recording.warnings.push_back(
+        {"trace-assumed", fmt::format("the trace has no distributedInfo.world_size, so the job is "
+                                      "taken to have the {} ranks that its groups and files show",
+                                      *recording.job_ranks)});
+  }
   const auto communicates = [](const GpuEvent& of) {
     return of.activity == Activity::communication;
   };

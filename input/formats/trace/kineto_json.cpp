@@ -67,14 +67,20 @@ std::optional<std::uint32_t> count_in(std::string_view text) {
 }
 
 /// From "[0, 8, 16, ...]", as far as it goes.
-std::vector<Rank> ranks_in(std::string_view list) {
-  std::vector<Rank> ranks;
+template <class Number>
+std::vector<Number> list_in(std::string_view list,
+                            std::optional<Number> (*parse)(std::string_view)) {
+  std::vector<Number> numbers;
   for (std::size_t at = 0; at < list.size(); at = list.find(',', at + 1)) {
-    const auto rank = count_in(bare(list.substr(at + 1)));
-    if (!rank) break;
-    ranks.push_back(*rank);
+    const std::optional<Number> number = parse(bare(list.substr(at + 1)));
+    if (!number) break;
+    numbers.push_back(*number);
   }
-  return ranks;
+  return numbers;
+}
+
+bool is_uneven(const std::vector<double>& splits) {
+  return !splits.empty() && std::ranges::max(splits) > even_shares * std::ranges::min(splits);
 }
 
 /// By the name of a ScalarType, or of its C++ type.
@@ -261,9 +267,10 @@ class KinetoReader {
     }
     const auto start = nanoseconds_in(peek(text, "\"ts\""));
     const auto time = nanoseconds_in(peek(text, "\"dur\""));
-    if (!start || !time) return;
+    const bool is_step = name.starts_with(step_mark);
+    if (!is_step && (!start || !time)) return;
     const Interval span = span_of({.start = start, .time = time});
-    if (!name.starts_with(step_mark)) return;
+    if (!is_step) return;
     if (const auto step = number_in<std::uint32_t>(name.substr(step_mark.size())))
       file_.steps.try_emplace(*step, span);
   }
@@ -354,7 +361,8 @@ class KinetoReader {
     if (key == "Group size") collective.group_size = count_in(token()).value_or(0);
     if (key == "Process Group Name") collective.group = token();
     if (key == "Process Group Description") collective.description = token();
-    if (key == "Process Group Ranks") collective.members = ranks_in(token());
+    if (key == "Process Group Ranks") collective.members = list_in(token(), count_in);
+    if (key == "In split size") collective.uneven = is_uneven(list_in(token(), number_in<double>));
     if (key == "Global rank start") collective.first_member = count_in(token());
     if (key == "Global rank stride") collective.stride = count_in(token()).value_or(0);
     if (key == "Src Rank" || key == "Dst Rank")

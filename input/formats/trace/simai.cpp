@@ -172,6 +172,7 @@ class SimaiReader {
         policy == recomputing) {
       if (degree("model_parallel_NPU_group") > 0)
         return pass == weight_gradient ? dp_group : tp_group;
+      line_ = 1;
       throw InputError("the policy does not say how many GPUs share the model",
                        "add it to the first line, as in model_parallel_NPU_group: 8");
     }
