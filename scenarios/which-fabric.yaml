@@ -1,7 +1,7 @@
 # Which fabric should 1,024 GPUs have, to train a dense model and one with experts?
 #
 # This one is for `fabricsim design which-fabric`. The fabric has only a size, so its type,
-# switches, links and routing are searched, and each model gets its own layout. It takes minutes.
+# switches, links and routing are searched, and each model gets its own layout.
 name: Which fabric for a dense model and one with experts?
 
 node: {preset: dgx-h100}

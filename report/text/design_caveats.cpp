@@ -62,6 +62,8 @@ void add_comparison_warnings(const DesignAnswer& answer, Warnings& warnings) {
                              "some designs pay the library's costs and others do not, which "
                              "favours those; set model.costs"}});
   }
+  if (answer.goal.whole_bill || answer.goal.cheapest_tokens)
+    add_warnings(warnings, answer.space.gpu_prices);
   const auto gpus = [](const Design& design) { return design.fabric.inventory.gpus; };
   const auto [least, most] = std::ranges::minmax(mapped(answer.space.designs, gpus));
   if (least != most && !answer.goal.whole_bill) {

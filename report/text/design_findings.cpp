@@ -140,6 +140,9 @@ DesignTopic stress_topic(const DesignAnswer& answer) {
           fmt::format("Not tried with {}: {}.", row[0], printable(test.skipped)));
       continue;
     }
+    if (test.stress == Stress::links_down &&
+        answer.space.designs[answer.finalists[0]].fabric.diameter == 1)
+      topic.sentences.emplace_back("The choice has no links between switches, so it loses none.");
     for (const std::optional<double>& time_s : test.times_s) {
       const char* const over = std::ranges::count(test.bounded, row.size() - 1) > 0 ? "over " : "";
       row.push_back(std::isinf(time_s.value_or(0)) ? "cut off"
@@ -239,8 +242,16 @@ std::string design_headline(const DesignAnswer& answer) {
   if (all_train(runs)) {
     text += fmt::format(" at {} a million tokens", token_price_text(own.usd_per_million_tokens));
   }
-  if (verdict.fastest && verdict.fastest != choice) {
-    text += "; the fastest design costs " + against_text(answer, *verdict.fastest, choice);
+  // A far dearer design may be the fastest by a hair.
+  const double tie_s =
+      answer.standings[verdict.fastest.value_or(choice)].time_s * (1 + answer.space.tolerance);
+  const auto fast = std::ranges::find_if(
+      verdict.front, [&](std::size_t design) { return answer.standings[design].time_s <= tie_s; });
+  if (own.time_s > tie_s && fast != verdict.front.end()) {
+    text += fmt::format(
+        "; the {} costs {}",
+        *fast == verdict.fastest ? "fastest design" : "cheapest that ties with the fastest",
+        against_text(answer, *fast, choice));
   }
   return text + ".";
 }

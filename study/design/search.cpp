@@ -63,7 +63,8 @@ class DesignSearch {
   DesignAnswer run() {
     check_goal();
     start();
-    while (settle() && !is_shard() && (search_more_layouts() || try_routings() || bar_fragile())) {
+    while (settle() && !is_shard() &&
+           (search_more_layouts() || try_routings() || time_richest_rival() || bar_fragile())) {
     }
     if (evaluator_.stopped()) board_.keep_what_finished();
     DesignAnswer answer = standing_answer();
@@ -329,12 +330,38 @@ class DesignSearch {
     return !open.empty();
   }
 
+  /// The richest design that runs the same software, where `workload` keys are swept too.
+  [[nodiscard]] std::size_t richest_rival(std::size_t choice) const {
+    const auto software = [&](std::size_t design) {
+      return joined(space_.designs[design].points, "",
+                    [](const Point& at) { return at.signature({"workload"}); });
+    };
+    const std::string kin = kin_of(choice);
+    const std::string own = software(choice);
+    if (software(richest_.at(kin)) == own) return richest_.at(kin);
+    std::size_t richest = choice;
+    for (std::size_t design = 0; design < space_.designs.size(); ++design) {
+      if (wealth(design) > wealth(richest) && software(design) == own && kin_of(design) == kin)
+        richest = design;
+    }
+    return richest;
+  }
+
+  /// Returns whether it had to be run.
+  bool time_richest_rival() {
+    const std::optional<std::size_t> choice = verdict().choice;
+    if (!choice || (options_.stresses && options_.stresses->empty())) return false;
+    const std::size_t rival = richest_rival(*choice);
+    if (standing(rival).state != DesignStanding::State::bounded) return false;
+    board_.advance({&rival, 1}, no_work_limit);
+    return true;
+  }
+
   /// A thin design may well be the fastest when all goes well, so the richest is a finalist too.
   [[nodiscard]] std::vector<std::size_t> finalists(const DesignVerdict& now) const {
     std::vector<std::size_t> designs;
     const std::size_t choice = now.choice.value_or(0);
-    for (const std::size_t design :
-         {choice, now.pace.value_or(choice), richest_.at(kin_of(choice))}) {
+    for (const std::size_t design : {choice, now.pace.value_or(choice), richest_rival(choice)}) {
       if (standing(design).state != DesignStanding::State::timed) continue;
       if (std::ranges::count(designs, design) == 0) designs.push_back(design);
     }

@@ -121,6 +121,8 @@ bool add_design(DesignSpace& space, const std::string& variant, Params params,
   }
   for (const Scenario& each : scenarios) {
     space.tolerance = std::max(space.tolerance, each.model.tolerance);
+    if (const auto* const step = std::get_if<TrainingSpec>(&each.workload.kind))
+      add_warnings(space.gpu_prices, gpu_price_warnings(*step, each.fabric.prices));
   }
   space.designs.push_back(std::move(design));
   return true;
@@ -177,8 +179,9 @@ DesignSpace design_space(const Study& study) {
   }
   if (!space.designs.empty()) return space;
   const Remark& cause = space.excluded.front();
-  throw InputError(cause.code == "invalid" ? cause.message
-                                           : "no design fits the building: " + cause.message);
+  throw InputError(cause.code == "invalid"
+                       ? cause.message
+                       : "no design fits the building; the first: " + cause.message);
 }
 
 double weighted_mean(const std::vector<WeightedWorkload>& workloads,

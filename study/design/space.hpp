@@ -36,6 +36,7 @@ struct DesignSpace {
   bool built_in = false;
   std::vector<std::string> fixed_keys;  ///< Keys of the built-in space that the scenario gives
   double tolerance = 0;                 ///< The largest `model.tolerance`
+  Warnings gpu_prices;                  ///< Of the designs whose GPUs are priced as another kind
 
   [[nodiscard]] std::size_t candidates() const {
     return designs.size() + sum_of(excluded, &Remark::points);

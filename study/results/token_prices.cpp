@@ -9,23 +9,19 @@
 #include "fabrics/build.hpp"
 
 namespace fabricsim {
-namespace {
 
-Warnings gpu_price_warnings(const Job& job, const Prices& prices) {
-  const auto* const step = std::get_if<StepPlan>(&job.plan);
-  if (prices.gpu_usd || step == nullptr || !step->spec.gpu) return {};
+Warnings gpu_price_warnings(const TrainingSpec& step, const Prices& prices) {
+  if (prices.gpu_usd || !step.gpu) return {};
   const auto kind_of = [](const GpuSpec& gpu) {
     return fmt::format("{} TFLOP/s and {}", grouped(gpu.flops / 1e12), to_text(gpu.memory));
   };
   const auto h100 =
       std::ranges::find_if(gpu_presets(), [](const auto& of) { return of.first == "h100"; });
-  if (kind_of(*step->spec.gpu) == kind_of(h100->second)) return {};
+  if (kind_of(*step.gpu) == kind_of(h100->second)) return {};
   return {
       {default_gpu_price, "the bill and the price of tokens take an H100's price for a GPU of " +
-                              kind_of(*step->spec.gpu) + "; set fabric.prices.gpu_usd, and gpu_w"}};
+                              kind_of(*step.gpu) + "; set fabric.prices.gpu_usd, and gpu_w"}};
 }
-
-}  // namespace
 
 Inventory cluster_inventory(const Scenario& scenario, const FabricShape& shape) {
   return cluster_inventory(scenario.fabric, scenario.storage, shape);
@@ -59,7 +55,8 @@ void price_tokens(Result& result, const Job& job, const Scenario& scenario,
   for (const GpuId gpu : job.placement) ++ranks_on_node[shape.node_of(gpu)];
   const auto price_of = [&](const Job& payer, double tokens_per_s,
                             const std::optional<Reliability>& life) -> std::optional<double> {
-    add_warnings(result.warnings, gpu_price_warnings(payer, scenario.fabric.prices));
+    if (const auto* const step = std::get_if<StepPlan>(&payer.plan))
+      add_warnings(result.warnings, gpu_price_warnings(step->spec, scenario.fabric.prices));
     const double gpus_held = sum_of(payer.placement, [&](GpuId gpu) {
       return shape.gpus_per_node / ranks_on_node[shape.node_of(gpu)];
     });

@@ -19,6 +19,7 @@ namespace fabricsim {
 /// The code of the warning that tokens are priced as if another kind of GPU were an H100. Its
 /// message differs between kinds.
 inline constexpr const char* default_gpu_price = "default-gpu-price";
+[[nodiscard]] Warnings gpu_price_warnings(const TrainingSpec& step, const Prices& prices);
 
 /// Prices the tokens of the training job that `result` has timed, or of each one among its jobs. A
 /// job pays for the whole of its nodes, and keeps only the tokens of its goodput.

@@ -197,7 +197,7 @@ variants:
   CHECK(chosen_design(answer).fabric.variant == "long-optics");
   CHECK(answer.space.candidates() == 2);
   CHECK_THROWS_WITH(design_space(Study::parse(yaml, "s.yaml", {"fabric.building.power=19kW"})),
-                    mentions("no design fits the building: 16 GPUs at 1.2 kW"));
+                    mentions("no design fits the building; the first: 16 GPUs at 1.2 kW"));
 }
 
 TEST_CASE("workloads count by their weights, whatever their sizes") {
@@ -245,6 +245,30 @@ TEST_CASE("a thin fabric that wins when packed fails when scattered, and --robus
   const DesignAnswer robust = searched(packed_or_scattered, {.stresses = stresses, .robust = true});
   CHECK(chosen_design(robust).fabric.variant == "full");
   CHECK(robust.standings[1].fragile);
+}
+
+TEST_CASE("under stress the richest fabric runs the choice's software, whichever is listed first") {
+  const std::string algorithms = GENERATE("ring, hierarchical", "hierarchical, ring");
+  const DesignAnswer answer = searched(R"(
+node: {preset: dgx-h100}
+fabric: {type: rail-optimized, gpus: 256, radix: 16, routing: spray}
+workload: {collective: allreduce, size: 16MiB}
+sweep: {fabric.oversubscription: [1, 7], workload.algorithm: [)" +
+                                           algorithms + "]}",
+                                       {.stresses = std::vector{Stress::scattered}});
+  const Params& richest = answer.space.designs[answer.finalists.back()].fabric.params;
+  CHECK(joined(richest, " ", &Param::text) == "1 hierarchical");
+  CHECK_FALSE(answer.stress_tests.at(0).holds(answer.stress_margin));
+}
+
+TEST_CASE("a GPU that is priced as another is noted, even if its design is never run") {
+  const std::string yaml = R"(
+fabric: {type: fat-tree, gpus: 8}
+workload: {training: {model: llama3-8b, tp: 8, global_batch: 8}}
+sweep: {node.preset: [dgx-h100, dgx-a100]}
+)";
+  CHECK(design_space(Study::parse(yaml)).gpu_prices.size() == 1);
+  CHECK(design_space(Study::parse(yaml, "s", {"fabric.prices.gpu_usd=9000"})).gpu_prices.empty());
 }
 
 TEST_CASE("with links down a fabric loses at least one, and may be cut off") {
