@@ -79,14 +79,26 @@ class SinglePaths final : public PathFinder {
     if (journey.leaves_pod()) latency += 2 * tiers[1].link.latency;
     found.clear();
     std::vector<LinkShare>& links = found.with_latency(latency).links;
-    links.resize((journey.leaves_pod() ? 4 : 2) * hashes.size());
     reached_.assign(hashes.size(), 0);
-    std::span<LinkShare> rest = links;
+    takers_.clear();
+    const bool ends_without_choice = fans_at(spine_down, journey).width == 1;
+    const Fans* before = nullptr;
     for (Stage stage = leaf_up; stage != arrived; stage = journey.after(stage)) {
-      if (!follow_hashes_at(stage, journey, hashes, rest))
+      const Fans& fans = fans_at(stage, journey);
+      if (stage >= core_down && fans.width == 1 && ends_without_choice && !takers_.empty()) {
+        pass_takers_on(*before, fans);
+      } else if (!follow_hashes(fans, shared_hash_ ? leaf_up : stage, hashes, links)) {
         return PathFinder::find_paths(from, to, hashes, found);
-      rest = rest.subspan(hashes.size());
+      }
+      for (std::size_t index = 0; index < takers_.size(); ++index) {
+        if (takers_[index] > 0)
+          links.emplace_back() = {fans.steps[index].link, 1.0 * takers_[index]};
+      }
+      before = &fans;
     }
+    const auto is_live = [&](const LinkShare& share) { return health_.live(share.link); };
+    if (!health_.perfect() && !std::ranges::all_of(links, is_live))
+      PathFinder::find_paths(from, to, hashes, found);
   }
 
   /// An idle path exists if a path drawn at random is in use with a chance below 1.
@@ -170,6 +182,7 @@ class SinglePaths final : public PathFinder {
   struct Fans {
     std::vector<std::uint32_t> firsts = {0};  ///< By switch: indices into `steps`
     std::vector<Step> steps;
+    std::uint32_t width = 0;  ///< The steps of each switch, if all have as many
   };
 
   /// The best way on from one switch.
@@ -251,27 +264,61 @@ class SinglePaths final : public PathFinder {
       const Fan fan = fan_at(stage, at, journey);
       for (std::uint32_t index = 0; index < fan.count; ++index)
         fans.steps.push_back(step_over(stage, fan[index], journey));
+      fans.width = at == 0 || fan.count == fans.width ? fan.count : 0;
       fans.firsts.push_back(static_cast<std::uint32_t>(fans.steps.size()));
     }
     return fans;
   }
 
-  bool follow_hashes_at(Stage stage, Journey journey, std::span<const std::uint64_t> hashes,
-                        std::span<LinkShare> links) {
-    const Fans& fans = fans_at(stage, journey);
-    const bool perfect = health_.perfect();
-    for (std::size_t index = 0; index < hashes.size(); ++index) {
-      const std::uint32_t first = fans.firsts[reached_[index]];
-      const std::uint32_t count = fans.firsts[reached_[index] + 1] - first;
-      if (count == 0) return false;
-      journey.hash = hashes[index];
-      const Step step =
-          fans.steps[count == 1 ? first : first + pick(hash_at(stage, journey), count)];
-      if (!perfect && !health_.live(step.link)) return false;
-      links[index].link = step.link;
-      reached_[index] = step.next;
+  /// Moves each hash on by a step, and calls `take` with its index. False if one finds none.
+  template <class Take>
+  bool step_hashes(const Fans& fans, std::uint64_t salt, std::span<const std::uint64_t> hashes,
+                   Take take) {
+    // What the loops write could alias anything that they read through a vector.
+    std::uint32_t* reached = reached_.data();
+    const Step* const steps = fans.steps.data();
+    const auto step = [&](std::uint32_t index) {
+      take(index, steps[index].link);
+      *reached++ = steps[index].next;
+    };
+    const std::uint32_t width = fans.width;
+    if (width == 1) {
+      for (std::size_t left = hashes.size(); left > 0; --left) step(*reached);
+      return true;
     }
-    return true;
+    if (width > 1) {
+      for (const std::uint64_t hash : hashes) step(*reached * width + pick(mix(hash, salt), width));
+      return true;
+    }
+    return std::ranges::all_of(hashes, [&](std::uint64_t hash) {
+      const std::uint32_t first = fans.firsts[*reached];
+      const std::uint32_t count = fans.firsts[*reached + 1] - first;
+      if (count > 0) step(first + pick(mix(hash, salt), count));
+      return count > 0;
+    });
+  }
+
+  /// Counts each step's takers if the hashes far outnumber the steps, or else adds each one's link.
+  bool follow_hashes(const Fans& fans, std::uint64_t salt, std::span<const std::uint64_t> hashes,
+                     std::vector<LinkShare>& links) {
+    if (2 * fans.steps.size() > hashes.size()) {
+      takers_.clear();
+      links.resize(links.size() + hashes.size());
+      LinkShare* next = &links[links.size() - hashes.size()];
+      return step_hashes(fans, salt, hashes,
+                         [&](std::uint32_t, LinkId link) { next++->link = link; });
+    }
+    takers_.assign(fans.steps.size(), 0);
+    const auto count = [takers = takers_.data()](std::uint32_t index, LinkId) { ++takers[index]; };
+    return step_hashes(fans, salt, hashes, count);
+  }
+
+  /// Where no switch from here on has a choice, it does not matter which hash is where.
+  void pass_takers_on(const Fans& from, const Fans& to) {
+    std::vector<std::uint32_t> arrivals(to.steps.size());
+    for (std::size_t index = 0; index < takers_.size(); ++index)
+      arrivals[from.steps[index].next] += takers_[index];
+    takers_ = std::move(arrivals);
   }
 
   [[gnu::flatten]] bool follow_hash(const Journey& journey, Path& path) const {
@@ -328,6 +375,7 @@ class SinglePaths final : public PathFinder {
   std::uint32_t spine_uplinks_;
   std::array<std::unordered_map<DuplexId, Fans>, arrived> fans_;  ///< By first uplink
   std::vector<std::uint32_t> reached_;                            ///< By hash: see Step::next
+  std::vector<std::uint32_t> takers_;                             ///< By step of the stage: hashes
   std::uint64_t searches_ = 0;
   std::array<std::vector<Choice>, arrived> choices_;
   std::array<std::vector<std::uint32_t>, arrived> orders_;

@@ -141,7 +141,7 @@ class AllPairs {
                                           });
   }
 
-  /// The `flow`-th flows of all pairs, as one bundle for each latency.
+  /// The `flow`-th flows of all pairs, as one bundle for each latency. Flows go in order.
   void bundle(Gpus sources, Gpus destinations, std::size_t flow) {
     from_counts_.assign(sources.size(), static_cast<std::uint32_t>(destinations.size()));
     to_counts_.assign(destinations.size(), static_cast<std::uint32_t>(sources.size()));
@@ -150,10 +150,17 @@ class AllPairs {
     const std::vector<CrossingLog::Crossing>& crossings = parts_.log.crossings;
     hashes_.resize(sources.size() * destinations.size());
     std::uint64_t* hash = hashes_.data();
+    const ConnectionHash hash_of = parts_.hash_of;
     for (std::size_t index = 0; index < sources.size(); ++index) {
-      const std::uint64_t offset = crossings[index * ends_[0].flows.size() + flow].hash;
-      for (const GpuId to : destinations)
-        *hash++ = parts_.hash_of({sources[index], to, channel_}) + offset;
+      const CrossingLog::Crossing* const own = &crossings[index * ends_[0].flows.size() + flow];
+      const std::uint64_t offset = own->hash - (flow == 0 ? 0 : own[-1].hash);
+      const GpuId from = sources[index];
+      if (flow == 0) {
+        for (const GpuId to : destinations) *hash++ = hash_of({from, to, channel_}) + offset;
+      } else {
+        for (const auto* const end = hash + destinations.size(); hash != end; ++hash)
+          *hash += offset;
+      }
     }
     parts_.paths.find_paths(crossings[flow].from, crossings[flow].to, hashes_, found_);
 
