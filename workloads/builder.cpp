@@ -160,6 +160,7 @@ CollectivePlan WorkloadBuilder::make_plan(Request request, std::uint32_t group,
     made.protocol = protocol_names[static_cast<std::size_t>(run.protocol)];
     made.latency = run.pace.latency;
     made.steps = run.steps;
+    made.drain = run.drain;
     add_warnings(warnings_, run.warnings);
   } else {
     made.pattern.schedule = own ? own : make_schedule(request, layout(group));
@@ -210,6 +211,7 @@ std::uint32_t WorkloadBuilder::pattern(const CollectivePlan& plan, Batching batc
   Pattern& made = workload_.patterns.emplace_back(plan.pattern);
   made.schedule = batched(made.schedule, batching);
   made.least_time += (batching.runs - 1) * std::max(made.least_time - plan.latency, Duration());
+  longest_drain_ = std::max(longest_drain_, plan.drain);
   Doubt& doubt = doubts_.emplace_back(plan.doubt);
   doubt.least = batching.runs * doubt.least;
   if (doubt.estimate) doubt.estimate = batching.runs * *doubt.estimate;
@@ -227,6 +229,8 @@ void WorkloadBuilder::finish(Job& job) {
          "chunks on receipt and include the adding; set model.costs: ideal to study them"});
   }
   add_warnings(job.warnings, warnings_);
+  if (workload_.ops.size() == 1 && longest_drain_ > Duration())
+    job.least_time = std::max(longest_drain_, workload_.patterns[0].least_time);
   job.workload = std::move(workload_);
   if (!cluster_.profile.measured_tiers) return;
   job.doubts = std::move(doubts_);

@@ -27,7 +27,8 @@ struct CollectivePlan {
   std::string protocol;   ///< Empty under ideal costs
   Duration latency;       ///< Of one stage under the library's costs: its longest wait and path
   std::uint32_t steps = 0;
-  Doubt doubt;  ///< With a profile
+  Doubt doubt;     ///< With a profile
+  Duration drain;  ///< See LibraryRun
 };
 
 /// Builds the workload of any kind of job. Equal groups get one index, and equal collectives on
@@ -81,6 +82,7 @@ class WorkloadBuilder {
   std::span<const GpuId> placement_;
   Workload workload_;
   Warnings warnings_;
+  Duration longest_drain_;
   std::vector<Doubt> doubts_;           ///< By pattern
   std::shared_ptr<Surveyor> surveyor_;  ///< Made when first needed
   std::map<std::vector<JobRank>, std::uint32_t> group_indices_;

@@ -57,6 +57,7 @@ struct Job {
   Bytes size;      ///< Over the time, algbw. Several ops add up.
   Bytes bus_size;  ///< Over the time, busbw, by the ranks of one group
   std::uint32_t step_count = 0;
+  std::optional<Duration> least_time;  ///< A lower bound, where planning has routed it all anyway
   std::optional<std::vector<Doubt>> doubts;  ///< By pattern; unset without a profile
   Warnings warnings;
   /// Set if the workload is coarsened: plans it that many times finer. The fabric must still exist.

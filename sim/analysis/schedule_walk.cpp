@@ -39,12 +39,6 @@ void LinkLoads::add(const RoutedMessage& routed) {
   routed.for_each_link([&](LinkId link, double share) { add(link, share * size); });
 }
 
-void LinkLoads::add(LinkId link, Bytes size) {
-  Load& load = loads_.touch(link);
-  if (!std::exchange(load.met, true)) links_.push_back(link);
-  load.bytes += size;
-}
-
 void LinkLoads::clear() {
   for (const LinkId link : links_) loads_[link] = {};
   links_.clear();

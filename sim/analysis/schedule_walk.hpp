@@ -119,17 +119,20 @@ class LinkLoads {
 
   /// In all its repeats.
   void add(const RoutedMessage& routed);
-  void add(LinkId link, Bytes size);
+  void add(LinkId link, Bytes size) {
+    Bytes& load = loads_.touch(link).bytes;
+    if (load < Bytes()) links_.push_back(link);
+    load = std::max(load, Bytes()) + size;
+  }
   void clear();
 
   /// Those that a message has crossed, even an empty one.
   [[nodiscard]] const std::vector<LinkId>& links() const { return links_; }
-  [[nodiscard]] Bytes on(LinkId link) const { return loads_.value(link).bytes; }
+  [[nodiscard]] Bytes on(LinkId link) const { return std::max(loads_.value(link).bytes, Bytes()); }
 
  private:
   struct Load {
-    Bytes bytes;
-    bool met = false;
+    Bytes bytes{-1};  ///< Until a message crosses it
   };
 
   LazyArray<Load> loads_;

@@ -33,7 +33,9 @@ std::vector<Duration> bounds_of(const std::vector<Job>& candidates,
                       model.tolerance > 0 &&
                       std::ranges::max(estimates, {}, &Estimate::messages).messages > many_flows;
   return mapped(candidates, [&](const Job& job) {
-    return prunes ? least_time({fabric, job.workload, job.placement, model}) : Duration();
+    if (!prunes) return Duration();
+    return job.least_time ? *job.least_time
+                          : least_time({fabric, job.workload, job.placement, model});
   });
 }
 

@@ -71,7 +71,11 @@ class LaneWalk {
     }
     std::ranges::reverse(chain);
 
-    LinkLoads& loads = surveyor_.loads.network;
+    LinkLoads& loads = surveyor_.step_loads;
+    survey_.loaded_all =
+        with_loads && chain.size() == ranges_.size() &&
+        std::ranges::adjacent_find(chain, std::greater_equal(), &Edge::stage) == chain.end();
+    for (const bool remote : {false, true}) surveyor_.loads[remote].clear();
     ByPath<std::optional<std::uint32_t>> sends_until;
     for (const Edge& edge : chain) {
       const StepRange& range = ranges_[edge.stage];
@@ -235,6 +239,7 @@ class LaneWalk {
     route_step(paths_, op_, range, [&](const RoutedMessage& routed) {
       routed.for_each_link(
           [&](LinkId link, double share) { loads.add(link, share * routed.message.size); });
+      if (survey_.loaded_all) surveyor_.loads[!paths_.within_node(op_, routed.message)].add(routed);
       paths_.count_flows(routed.route.links, +1);
     });
     paths_.forget_flows();

@@ -35,6 +35,8 @@ struct ChainSurvey {
   ByPath<Bytes> rank_bytes;
   double node_messages = 0;  ///< Over the network
   double node_senders = 1;   ///< The ranks of a node that send those
+  bool loaded_all =
+      false;  ///< It passed each stage once, and so left all in the surveyor's `loads`
 };
 
 /// Follows every message of a schedule in steps, over its real path at time zero. A rank sends once

@@ -127,7 +127,12 @@ NcclGroup::Surveyed NcclGroup::survey(const Request& request, std::shared_ptr<co
   const BoundOp op{.pattern = &pattern, .members = members_};
   candidate.chain = survey_chain(*surveyor_, op, needs_loads(candidate.kernel));
   pattern.schedule = made.streamed;
-  if (with_loads || needs_loads(candidate.kernel)) candidate.loads = survey_loads(*surveyor_, op);
+  // Streaming adds up each connection's steps, which changes no load unless it changes paths.
+  if (candidate.chain.loaded_all && streaming.rails == 0 && surveyor_->paths.has_fixed_routes()) {
+    candidate.loads = survey_of_loads(*surveyor_);
+  } else if (with_loads || needs_loads(candidate.kernel)) {
+    candidate.loads = survey_loads(*surveyor_, op);
+  }
   return made;
 }
 
@@ -163,7 +168,10 @@ LibraryRun NcclGroup::run(const Profile& profile,
                         "the library and not the links limits a collective, whose flows are then "
                         "sent last, so an outage that ends before them costs it nothing here"});
   }
-  return {std::move(made.streamed), made.steps, protocol, pace, doubt, warnings};
+  const bool is_sure = needs_loads(candidate.kernel) && surveyor_->paths.has_fixed_routes();
+  const Duration drain =
+      is_sure ? drain_of(candidate, profile.costs, protocol, candidate.size) : 0_s;
+  return {std::move(made.streamed), made.steps, protocol, pace, doubt, warnings, drain};
 }
 
 Request NcclGroup::chosen(Choice choice, Bytes size) const {

@@ -23,6 +23,7 @@ struct LibraryRun {
   Pace pace;
   Doubt doubt;
   Warnings warnings;
+  Duration drain;  ///< Of its busiest link; zero unless that is known and sure
 };
 
 /// One collective over one group of a fabric. The surveyor must outlive it.

@@ -29,7 +29,8 @@ Surveyor::Surveyor(const Fabric& surveyed, const ByPath<LinkCosts>& built_with,
     : fabric(surveyed),
       links(built_with),
       paths(fabric, placement, model),
-      loads{LinkLoads(fabric.link_count()), LinkLoads(fabric.link_count())} {}
+      loads{LinkLoads(fabric.link_count()), LinkLoads(fabric.link_count())},
+      step_loads(fabric.link_count()) {}
 
 FittedTier Surveyor::tier_of(LinkId link) const {
   const std::string& name = fabric.tier_names()[fabric.tier_of(link)];
@@ -38,7 +39,6 @@ FittedTier Surveyor::tier_of(LinkId link) const {
 }
 
 LoadSurvey survey_loads(Surveyor& surveyor, const BoundOp& streamed) {
-  const Fabric& fabric = surveyor.fabric;
   MessageRouter& paths = surveyor.paths;
   ByPath<LinkLoads>& loads = surveyor.loads;
   loads.scale_up.clear();
@@ -48,12 +48,17 @@ LoadSurvey survey_loads(Surveyor& surveyor, const BoundOp& streamed) {
     paths.count_flows(routed.route.links, +1);
   });
   paths.forget_flows();
+  return survey_of_loads(surveyor);
+}
 
+LoadSurvey survey_of_loads(Surveyor& surveyor) {
+  const Fabric& fabric = surveyor.fabric;
+  const ByPath<LinkLoads>& loads = surveyor.loads;
   LoadSurvey survey;
   std::vector<bool> used(fabric.tier_names().size());
   for (const bool remote : {false, true}) {
     for (const LinkId link : loads[remote].links()) {
-      const Bandwidth rate = paths.router().rate(link);
+      const Bandwidth rate = surveyor.paths.router().rate(link);
       keep_if_busiest(survey.loads,
                       {surveyor.tier_of(link),
                        {loads.scale_up.on(link) / rate, loads.network.on(link) / rate}});

@@ -21,7 +21,9 @@ struct Surveyor {
   const Fabric& fabric;
   ByPath<LinkCosts> links;  ///< The costs that the fabric was built with
   MessageRouter paths;
-  ByPath<LinkLoads> loads;  ///< Scratch space
+  // Scratch space.
+  ByPath<LinkLoads> loads;  ///< Of a whole schedule
+  LinkLoads step_loads;
 
   [[nodiscard]] FittedTier tier_of(LinkId link) const;
 };
@@ -41,5 +43,7 @@ struct LoadSurvey {
 
 /// Routes every message that has a live path, as the fabric stands at time zero.
 [[nodiscard]] LoadSurvey survey_loads(Surveyor& surveyor, const BoundOp& streamed);
+/// The same from the surveyor's `loads`, as they stand.
+[[nodiscard]] LoadSurvey survey_of_loads(Surveyor& surveyor);
 
 }  // namespace fabricsim
