@@ -110,7 +110,8 @@ TEST_CASE("ibnetdiscover's forms give one map, however they were saved") {
   CHECK(map_text(ib_map(text)) ==
         "2 switches, 6 cables, 2 others; n1/mlx5_0 400 n1/mlx5_0-p2 8 big@L01.U1/port5 120 "
         "big@S01.U1/port8 400");
-  CHECK(ib_map(text).warnings.size() == (text == ib_report ? 1 : 0));
+  CHECK(joined(ib_map(text).warnings, " ", &Warning::code) ==
+        (text == ib_report ? "hosts-left-out incomplete-file" : "hosts-left-out"));
 }
 
 TEST_CASE("a cluster's file may be gzipped, coloured or pasted") {
