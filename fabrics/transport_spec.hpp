@@ -54,6 +54,9 @@ struct TransportSpec {
   WindowSpec window;
   std::optional<Duration> timeout;
 
+  /// Of a RoCE switch with ports of that rate.
+  [[nodiscard]] static Bytes usual_buffer(Bandwidth rate) { return 32_MiB * (rate / 400_Gbps); }
+
   /// RoCE's is that of HPCC's ns-3, and Ultra Ethernet's that of htsim. InfiniBand has a local
   /// route header of 8 bytes, a base transport header of 12, and 6 of checksums.
   [[nodiscard]] Bytes header_size() const {

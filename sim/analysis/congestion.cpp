@@ -182,9 +182,10 @@ class CongestionCheck {
       return finding("small messages will queue behind large ones, perhaps for many times as long");
     }
     // An input may take an eighth of the free buffer, and so a ninth of it all.
-    const Bytes pauses_at = transport_.type == TransportType::roce
-                                ? transport_.buffer.value_or(32_MiB * (line_rate_ / 400_Gbps)) / 9
-                                : 128_KiB;
+    const Bytes pauses_at =
+        transport_.type == TransportType::roce
+            ? transport_.buffer.value_or(TransportSpec::usual_buffer(line_rate_)) / 9
+            : 128_KiB;
     if (transport_.type == TransportType::uec || backlog <= pauses_at) return std::nullopt;
     if (!transport_.pfc) return finding("packets will be dropped and sent again");
     if (!has_bystanders) return std::nullopt;

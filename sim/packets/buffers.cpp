@@ -44,7 +44,7 @@ std::int64_t pool_of(const Settings& settings, const PortMap& map, DeviceId devi
   }
   const Bytes least = set_aside + Bytes(16.0 * settings.full_packet());
   check_buffer(settings, map, device, least);
-  const Bytes usual = std::max(32_MiB * (fastest / 400_Gbps), 2 * least);
+  const Bytes usual = std::max(TransportSpec::usual_buffer(fastest), 2 * least);
   return whole(settings.transport.buffer.value_or(usual) - set_aside);
 }
 
