@@ -72,6 +72,7 @@ class StreamedSchedule final : public Schedule {
 
   /// Leaves one message per connection from `first` on.
   static void merge_connections(std::vector<Message>& messages, std::size_t first) {
+    if (messages.size() <= first + 1) return;  // Even then, sorting would allocate
     std::ranges::stable_sort(messages.begin() + static_cast<std::ptrdiff_t>(first), messages.end(),
                              {}, [](const Message& message) { return connection_of(message); });
     std::size_t end = first;
