@@ -31,6 +31,13 @@ struct MessageId {
   auto operator<=>(const MessageId&) const = default;
 };
 
+/// A message that is sent once in each of some consecutive steps.
+struct RecurringMessage {
+  Message message;
+  std::uint32_t first_step = 0;
+  std::uint32_t steps = 0;
+};
+
 /// Consecutive steps that send the same messages, apart from their blocks and `reduces`.
 struct Stage {
   std::uint32_t steps = 1;
@@ -92,6 +99,13 @@ class Schedule {
   /// May append what `sender` sends in all steps together, by connection, and return true.
   virtual bool total_sends(std::uint32_t /*lane*/, Rank /*sender*/,
                            std::vector<Message>& /*messages*/) const {
+    return false;
+  }
+
+  /// May append all that `sender` ever sends, in the order of any one step, and return true. None
+  /// has a fanout.
+  virtual bool recurring_sends(std::uint32_t /*lane*/, Rank /*sender*/,
+                               std::vector<RecurringMessage>& /*messages*/) const {
     return false;
   }
 

@@ -76,6 +76,19 @@ class Pipeline final : public Schedule {
     return true;
   }
 
+  bool recurring_sends(std::uint32_t lane, Rank sender,
+                       std::vector<RecurringMessage>& messages) const override {
+    const std::uint32_t depth = forest_->depth(lane, sender);
+    const Bytes chunk = size_ * forest_->share(lane) / chunks_;
+    std::vector<Message> sent;
+    if (climb_ > 0 && depth > 0) send_up(lane, sender, chunk, sent);
+    if (!sent.empty()) messages.push_back({sent[0], climb_ - depth, chunks_});
+    sent.clear();
+    if (descent_ > 0) send_down(lane, sender, chunk, sent);
+    for (const Message& down : sent) messages.push_back({down, climb_ + depth, chunks_});
+    return true;
+  }
+
   bool has_dependencies() const override { return on_receipt_; }
 
   /// What a message passes on arrived in the step before: from the parent, or from all children.

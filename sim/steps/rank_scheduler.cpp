@@ -7,7 +7,10 @@
 namespace fabricsim {
 namespace {
 
-/// The messages of one step of one lane. All steps of a range share them.
+constexpr std::uint32_t any_step = std::numeric_limits<std::uint32_t>::max();
+
+/// The messages of one step of one lane, which all steps of a range share; or those of a whole
+/// pipeline, each with the steps in which it is sent.
 class LaneStep {
  public:
   struct Edge {
@@ -19,20 +22,42 @@ class LaneStep {
     bool reduces;
   };
 
+  /// From the range's first.
+  struct Steps {
+    std::uint32_t first = 0;
+    std::uint32_t last = any_step;
+  };
+
+  /// With `any_step`, the schedule's recurring messages.
   LaneStep(const Schedule& schedule, std::uint32_t lane, std::uint32_t step)
       : ranks_left(schedule.rank_count()), firsts_(ranks_left + 1) {
     edges_.reserve(ranks_left);
-    for_each_message(schedule, lane, step, [&](const UnicastMessage& message) {
+    const auto add = [&](const UnicastMessage& message) {
       ++firsts_[message.from + 1].edge;
       edges_.push_back({message.size, message.to, firsts_[message.to + 1].inlet++, message.nic,
                         message.reach, message.reduces});
-    });
+    };
+    if (step != any_step) for_each_message(schedule, lane, step, add);
+    for (Rank rank = 0; step == any_step && rank < ranks_left; ++rank) {
+      std::vector<RecurringMessage> messages;
+      schedule.recurring_sends(lane, rank, messages);
+      for (const auto& [message, first, steps] : messages) {
+        add(unicast_of(message, {.sender = rank}, message.to));
+        steps_.push_back({first, first + steps - 1});
+      }
+    }
     for (Rank rank = 0; rank < ranks_left; ++rank) {
       firsts_[rank + 1].edge += firsts_[rank].edge;
       firsts_[rank + 1].inlet += firsts_[rank].inlet;
     }
     for (Edge& edge : edges_) edge.inlet += firsts_[edge.to].inlet;
     arrivals.resize(edges_.size());
+    for (std::size_t edge = 0; edge < steps_.size(); ++edge)
+      arrivals[edges_[edge].inlet] = steps_[edge].first;
+  }
+
+  [[nodiscard]] Steps steps_of(const Edge& edge) const {
+    return steps_.empty() ? Steps() : steps_[&edge - edges_.data()];
   }
 
   [[nodiscard]] std::span<const Edge> edges_from(Rank rank) const {
@@ -63,6 +88,7 @@ class LaneStep {
 
   LargeVector<Firsts> firsts_;  ///< By rank
   LargeVector<Edge> edges_;
+  std::vector<Steps> steps_;  ///< Like `edges_`, of recurring messages
 };
 
 /// A rank is done when its lanes are, and its sends that no step awaits.
@@ -71,7 +97,8 @@ class RankScheduler final : public StepScheduler {
   RankScheduler(const BoundOp& op, std::vector<StepRange> ranges, bool awaits_sends,
                 Transport& transport, RankListener& listener)
       : StepScheduler(op, transport, listener, op.schedule().lane_count() + 1),
-        ranges_(std::move(ranges)),
+        recurs_(is_whole_pipeline(op.schedule(), ranges)),
+        ranges_(recurs_ ? std::vector{StepRange{&whole_, 0, 0, whole_.steps}} : std::move(ranges)),
         lanes_(op.schedule().lane_count()),
         awaits_sends_(awaits_sends),
         lane_steps_(ranges_.size() * lanes_),
@@ -87,7 +114,7 @@ class RankScheduler final : public StepScheduler {
   }
 
   void expect(const UnicastMessage& message) override {
-    const auto range = static_cast<std::uint32_t>(message.token >> 32);
+    const std::uint32_t range = range_of(message);
     prefetch(lane_step(range, message.lane)->arrivals[static_cast<std::uint32_t>(message.token)]);
     for (const Rank rank : {message.from, message.to}) {
       prefetch(cursor(rank, message.lane));
@@ -96,9 +123,11 @@ class RankScheduler final : public StepScheduler {
   }
 
   void delivered(const UnicastMessage& message) override {
-    const auto range = static_cast<std::uint32_t>(message.token >> 32);
+    const std::uint32_t range = range_of(message);
+    std::uint32_t& arrived =
+        lane_step(range, message.lane)->arrivals[static_cast<std::uint32_t>(message.token)];
     const std::uint32_t repeat =
-        lane_step(range, message.lane)->arrivals[static_cast<std::uint32_t>(message.token)]++;
+        std::exchange(arrived, (message.token & last_of_edge) != 0 ? any_step : arrived + 1);
     const Cursor& receiver = cursor(message.to, message.lane);
     if (receiver.range == range && receiver.repeat == repeat) settle(message.to, message.lane);
     if (awaits_sends(range)) {
@@ -116,6 +145,20 @@ class RankScheduler final : public StepScheduler {
     std::uint32_t repeat = 0;   ///< Counts the steps that a coarse one stands for
     std::uint32_t awaited = 0;  ///< Messages of this step
   };
+
+  /// A token holds this flag, a range and an inlet.
+  static constexpr std::uint64_t last_of_edge = std::uint64_t{1} << 63;
+  static std::uint32_t range_of(const UnicastMessage& message) {
+    return static_cast<std::uint32_t>((message.token & ~last_of_edge) >> 32);
+  }
+
+  /// A pipeline's ranks stand at thousands of steps at once, too many to keep a list for each.
+  bool is_whole_pipeline(const Schedule& schedule, const std::vector<StepRange>& ranges) {
+    std::vector<RecurringMessage> any;
+    if (ranges.size() < 2 || !schedule.recurring_sends(0, 0, any)) return false;
+    whole_.steps = ranges.back().first_step + ranges.back().steps;
+    return ranges[0].first_step == 0 && whole_.steps == schedule.step_count();
+  }
 
   Cursor& cursor(Rank rank, std::uint32_t lane) {
     return cursors_[std::size_t{rank} * lanes_ + lane];
@@ -158,7 +201,9 @@ class RankScheduler final : public StepScheduler {
       const std::uint32_t steps = range.steps_of(lane);
       if (steps == 0) continue;
       std::unique_ptr<LaneStep>& messages = lane_step(at.range, lane);
-      if (!messages) messages = std::make_unique<LaneStep>(op().schedule(), lane, range.first_step);
+      if (!messages)
+        messages = std::make_unique<LaneStep>(op().schedule(), lane,
+                                              recurs_ ? any_step : range.first_step);
       const std::uint32_t span = range.stage->stands_for;
       for (; at.repeat < steps * span; ++at.repeat) {
         if (const std::uint32_t into = at.repeat % span; into == 0) {
@@ -199,15 +244,21 @@ class RankScheduler final : public StepScheduler {
     await_arrivals(messages, rank, at);
     fetch_next_step(at.range, rank, lane);
     for (const LaneStep::Edge& edge : messages.edges_from(rank)) {
+      const auto [first, last] = messages.steps_of(edge);
+      if (at.repeat < first || at.repeat > last) continue;
       prefetch(messages.arrivals[edge.inlet]);
       ++(awaits_sends(at.range) ? at.awaited : open_[rank]);
-      transport_.send(*this,
-                      {edge.size, std::uint64_t{at.range} << 32 | edge.inlet, lane, step, rank,
-                       edge.to, edge.nic, edge.reach, edge.reduces},
-                      1);
+      transport_.send(
+          *this,
+          {edge.size,
+           (at.repeat == last ? last_of_edge : 0) | std::uint64_t{at.range} << 32 | edge.inlet,
+           lane, step, rank, edge.to, edge.nic, edge.reach, edge.reduces},
+          1);
     }
   }
 
+  Stage whole_;  ///< All of a pipeline's steps
+  bool recurs_;
   std::vector<StepRange> ranges_;
   std::uint32_t lanes_;
   bool awaits_sends_;

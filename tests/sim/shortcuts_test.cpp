@@ -19,7 +19,40 @@ FlowCounter run_against_stock(Scene& scene) {
   return counter;
 }
 
+/// Hides all that a schedule knows of itself but its steps.
+struct StepByStep final : Schedule {
+  explicit StepByStep(std::shared_ptr<const Schedule> shown) : whole(std::move(shown)) {}
+
+  std::uint32_t rank_count() const override { return whole->rank_count(); }
+  std::uint32_t lane_count() const override { return whole->lane_count(); }
+  std::vector<Stage> stages() const override { return whole->stages(); }
+  void sends(std::uint32_t lane, std::uint32_t step, Rank sender,
+             std::vector<Message>& messages) const override {
+    whole->sends(lane, step, sender, messages);
+  }
+
+  std::shared_ptr<const Schedule> whole;
+};
+
 }  // namespace
+
+TEST_CASE("a pipeline takes as long by its recurring messages as step by step") {
+  Scene scene(specs::cluster(&fat_tree_type, 6, 4, 8));
+  const auto [collective, algorithm] =
+      GENERATE(std::pair(Collective::allreduce, "tree"), std::pair(Collective::reduce, "tree"),
+               std::pair(Collective::broadcast, "ring"));
+  if (GENERATE(false, true)) scene.model.reduce_rate = 100_Gbps;
+  scene.add(Request{.collective = collective,
+                    .algorithm = algorithm,
+                    .size = 8_MiB,
+                    .chunks = GENERATE(1U, 5U, 40U)});
+  const Outcome recurring = scene.run();
+  std::shared_ptr<const Schedule>& schedule = scene.workload.patterns[0].schedule;
+  std::vector<RecurringMessage> messages;
+  REQUIRE(schedule->recurring_sends(0, 0, messages));
+  schedule = std::make_shared<StepByStep>(schedule);
+  check_same(recurring, scene.run());
+}
 
 TEST_CASE("a ring's repeated steps are skipped exactly, hash collisions included") {
   Scene scene(specs::cluster(&fat_tree_type, 8, 4, 8));
