@@ -43,6 +43,7 @@ enum class Trust : std::uint8_t {
 constexpr double asking_cost = 0.03;  ///< A rank for its sends
 constexpr double routing_cost = 0.1;
 constexpr double path_search_cost = 1;  ///< Of an adaptive route
+constexpr double core_search_cost = 7;  ///< The same through three tiers
 constexpr double all_pairs_cost = 0.02;
 constexpr double folded_cost = 0.3;
 
@@ -125,14 +126,16 @@ class PatternEstimator {
         return std::nullopt;
       }
     }
-    if (paths_.router().adaptive()) return messages * path_search_cost;
+    const bool has_cores = std::ranges::count(simulation_.fabric.tier_names(), "spine_core") > 0;
+    if (paths_.router().adaptive())
+      return messages * (has_cores ? core_search_cost : path_search_cost);
     return messages * (all_pairs ? all_pairs_cost : routing_cost);
   }
 
   /// With flows of one size, a step's bracket is no wider than their waits differ. That spares an
   /// all-to-all the proof, which would take as long as its run.
   bool is_plainly_narrow(const StepRange& step) {
-    if (!paths_.has_fixed_routes()) return false;
+    if (!paths_.router().change_dates().empty()) return false;
     LinkLoads loads(simulation_.fabric.link_count());
     std::set<Bytes> network_sizes;
     Duration longest_wait;

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 #include <unordered_map>
 
 #include "fabrics/clos/plan.hpp"
@@ -189,7 +188,6 @@ class SinglePaths final : public PathFinder {
   struct Choice {
     std::uint64_t search = 0;  ///< That it was made in
     Crowding crowding;
-    Step step;
   };
 
   [[nodiscard]] Side end_at(SwitchId id) const {
@@ -329,44 +327,70 @@ class SinglePaths final : public PathFinder {
            follow_hash_at<spine_down>(at, journey, path);
   }
 
-  /// The least crowded live path; without flow counts, the first live one in hashed order.
-  bool search(const Journey& journey, Path& path) {
+  /// The least crowded live path, and of those the first in hashed order.
+  [[gnu::flatten]] bool search(const Journey& journey, Path& path) {
     if (searches_++ == 0) {
       const std::uint32_t switches = std::max(plan_.pods[0].spines, plan_.cores_per_network);
       for (std::vector<Choice>& choices : choices_) choices.resize(switches);
     }
-    if (!best_from(leaf_up, 0, journey).passable()) return false;
-    std::uint32_t at = 0;
-    for (Stage stage = leaf_up; stage != arrived; stage = journey.after(stage)) {
-      const Step step = choices_[stage][at].step;
-      path[stage] = step.link;
-      at = step.next;
-    }
+    for (Stage stage = leaf_up; stage != arrived; stage = journey.after(stage))
+      searched_fans_[stage] = &fans_at(stage, journey);
+    if (!least_from<leaf_up>(0, journey).passable()) return false;
+    std::uint32_t at = choose<leaf_up>(0, journey, path);
+    if (journey.leaves_pod())
+      at = choose<core_down>(choose<spine_up>(at, journey, path), journey, path);
+    choose<spine_down>(at, journey, path);
     return true;
   }
 
-  Crowding best_from(Stage stage, std::uint32_t at, const Journey& journey) {
-    if (stage == arrived) return {};
-    Choice& best = choices_[stage][at];
-    if (best.search == searches_) return best.crowding;
-    best = {searches_, Crowding::no_path()};
+  [[nodiscard]] std::span<const Step> steps_from(Stage stage, std::uint32_t at) const {
+    const Fans& fans = *searched_fans_[stage];
+    return {fans.steps.data() + fans.firsts[at], fans.steps.data() + fans.firsts[at + 1]};
+  }
 
-    // Shuffling as it goes spreads a dead link's flows evenly over the others.
-    const Fan fan = fan_at(stage, at, journey);
-    std::vector<std::uint32_t>& order = orders_[stage];
-    order.resize(fan.count);
-    std::iota(order.begin(), order.end(), 0);
-    std::uint64_t hash = hash_at(stage, journey);
-    for (std::uint32_t tried = 0; tried < fan.count && !best.crowding.idle(); ++tried) {
-      std::swap(order[tried], order[tried + pick(hash, fan.count - tried)]);
-      hash = mix(hash, tried);
-      const Step step = step_over(stage, fan[order[tried]], journey);
-      const Crowding here = Crowding::of(step.link, journey.flows, health_);
-      if (!(here < best.crowding)) continue;
-      const Crowding whole = here + best_from(journey.after(stage), step.next, journey);
-      if (whole < best.crowding) best = {searches_, whole, step};
+  /// Of the best way on from the switch that a step of `stage` leads to.
+  template <Stage stage>
+  Crowding least_after(std::uint32_t next, const Journey& journey) {
+    if constexpr (stage == spine_down) {
+      return {};
+    } else {
+      if (stage == leaf_up && !journey.leaves_pod()) return least_from<spine_down>(next, journey);
+      return least_from<static_cast<Stage>(stage + 1)>(next, journey);
     }
-    return best.crowding;
+  }
+
+  template <Stage stage>
+  Crowding least_from(std::uint32_t at, const Journey& journey) {
+    Choice& known = choices_[stage][at];
+    if (known.search == searches_) return known.crowding;
+    Crowding least = Crowding::no_path();
+    for (const auto [link, next] : steps_from(stage, at)) {
+      const Crowding here = Crowding::of(link, journey.flows, health_);
+      if (!(here < least)) continue;
+      least = std::min(least, here + least_after<stage>(next, journey));
+      if (least.idle()) break;
+    }
+    known = {searches_, least};
+    return least;
+  }
+
+  /// Returns the next switch. Shuffling as it goes spreads a dead link's flows evenly over the
+  /// others.
+  template <Stage stage>
+  std::uint32_t choose(std::uint32_t at, const Journey& journey, Path& path) {
+    const Crowding least = least_from<stage>(at, journey);
+    const std::span<const Step> steps = steps_from(stage, at);
+    order_.assign(steps.begin(), steps.end());
+    const auto count = static_cast<std::uint32_t>(steps.size());
+    std::uint64_t hash = hash_at(stage, journey);
+    for (std::uint32_t tried = 0;; hash = mix(hash, tried++)) {
+      std::swap(order_[tried], order_[tried + pick(hash, count - tried)]);
+      const auto [link, next] = order_[tried];
+      const Crowding here = Crowding::of(link, journey.flows, health_);
+      if (least < here || least < here + least_after<stage>(next, journey)) continue;
+      path[stage] = link;
+      return next;
+    }
   }
 
   const ClosPlan& plan_;
@@ -378,7 +402,8 @@ class SinglePaths final : public PathFinder {
   std::vector<std::uint32_t> takers_;                             ///< By step of the stage: hashes
   std::uint64_t searches_ = 0;
   std::array<std::vector<Choice>, arrived> choices_;
-  std::array<std::vector<std::uint32_t>, arrived> orders_;
+  std::array<const Fans*, arrived> searched_fans_{};
+  std::vector<Step> order_;
 };
 
 }  // namespace
