@@ -28,6 +28,7 @@ constexpr double most_work_run_exactly = 1e6;
 constexpr double most_outlined_ops = 2e7;
 constexpr double most_work_run = 1e7;  ///< Messages
 constexpr double most_work_of_layout = 4e6;
+constexpr double second_work_for_a_gpu = 1500;  ///< In all, where a second round is needed
 constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 using ByBound = std::multimap<Duration, std::size_t>;
@@ -74,12 +75,9 @@ class LayoutSearch {
         space_(std::get<TrainingSpec>(scenario.workload.kind), placement_, cluster_) {}
 
   Trial run(LayoutRanking& ranking) {
-    while (true) {
-      const Duration next = first_bound(waiting_);
-      if (outline_next(std::min(next, target()))) continue;
-      if (next >= target()) break;
-      consider(waiting_.extract(waiting_.begin()).mapped());
-    }
+    search();
+    constexpr double wide_gap = 1.05;
+    if (target() > wide_gap * least_unproved()) search_within_nodes();
     while (!best_ && !too_long_.empty()) {
       const auto work_of = [&](const auto& entry) { return layouts_[entry.second].work; };
       const std::size_t index =
@@ -87,8 +85,7 @@ class LayoutSearch {
       simulate(index, plan_kind(layouts_[index].spec, placement_, cluster_), options_.limit);
     }
     if (!best_) fail();
-    const Duration unproved =
-        std::min({space_.bound(), first_bound(waiting_), first_bound(too_long_)});
+    const Duration unproved = least_unproved();
     const bool proved = unproved >= target();
     const std::size_t too_large = space_.too_large();
     add_rivals();
@@ -109,6 +106,40 @@ class LayoutSearch {
   }
 
  private:
+  void search() {
+    while (true) {
+      const Duration next = first_bound(waiting_);
+      if (outline_next(std::min(next, target()))) continue;
+      if (next >= target()) break;
+      consider(waiting_.extract(waiting_.begin()).mapped());
+    }
+  }
+
+  /// On a large cluster all the work can go on layouts whose layers span nodes: their bounds are
+  /// the lowest, and their runs the longest. So the others get a round of their own.
+  void search_within_nodes() {
+    const double work = second_work_for_a_gpu * cluster_.fabric.shape().gpus();
+    if (work <= std::max(work_run_, most_work_run)) return;
+    only_within_nodes_ = true;
+    work_budget_ = layout_budget_ = work;
+    outline_budget_ = outlined_ops_ + most_outlined_ops / 2;
+    work_given_up_ = no_limit;
+    span_given_up_ = std::numeric_limits<std::uint32_t>::max();
+    for (const auto& [bound, index] : std::exchange(too_long_, {}))
+      (is_passed_over(layouts_[index].spec) ? too_long_ : waiting_).emplace(bound, index);
+    search();
+  }
+
+  [[nodiscard]] bool is_passed_over(const TrainingSpec& spec) const {
+    const std::uint32_t span = spec.tp() * spec.cp() * spec.ep() / spec.ep_over_tp();
+    return only_within_nodes_ && span > cluster_.fabric.shape().gpus_per_node;
+  }
+
+  [[nodiscard]] Duration least_unproved() const {
+    return std::min(
+        {space_.bound(), first_bound(waiting_), first_bound(too_long_), least_passed_over_});
+  }
+
   /// What a layout must be able to beat. Equal times go to the first, which shards and recomputes
   /// least.
   [[nodiscard]] Duration target() const {
@@ -122,8 +153,12 @@ class LayoutSearch {
   /// Gives the next layout a closer bound, from its routes. False if there is none below `limit`.
   bool outline_next(Duration limit) {
     std::optional<TrainingSpec> spec =
-        outlined_ops_ < most_outlined_ops * patience_ ? space_.next_below(limit) : std::nullopt;
+        outlined_ops_ < outline_budget_ ? space_.next_below(limit) : std::nullopt;
     if (!spec) return false;
+    if (is_passed_over(*spec)) {
+      least_passed_over_ = std::min(least_passed_over_, space_.last_bound());
+      return true;
+    }
     outlined_ops_ += spec->gpus() + 1000;
     ++outlines_;
     try {
@@ -144,8 +179,8 @@ class LayoutSearch {
   void consider(std::size_t index) {
     constexpr double work_for_a_gpu = 10;  // To plan it
     WeighedLayout& layout = layouts_[index];
-    const double left = best_ ? most_work_run * patience_ - work_run_ : no_limit;
-    const double share = std::min(left, most_work_of_layout * patience_);
+    const double left = best_ || only_within_nodes_ ? work_budget_ - work_run_ : no_limit;
+    const double share = is_passed_over(layout.spec) ? 0 : std::min(left, layout_budget_);
     work_run_ += work_for_a_gpu * layout.spec.gpus();
     WorkLimit limit(share);
     SizedStep step;
@@ -171,8 +206,7 @@ class LayoutSearch {
     ProgressListener part([&](double share) {
       const auto left =
           static_cast<double>(std::distance(waiting_.begin(), waiting_.lower_bound(target())));
-      const double ahead =
-          std::min(left * layout.work, std::max(most_work_run * patience_ - work_run_, 0.0));
+      const double ahead = std::min(left * layout.work, std::max(work_budget_ - work_run_, 0.0));
       const double behind = work_run_ + outlined_ops_ / 2;
       if (options_.observer != nullptr)
         options_.observer->progress((behind + share * layout.work) /
@@ -238,7 +272,11 @@ class LayoutSearch {
   std::vector<WeighedLayout> layouts_;
   ByBound waiting_;  ///< To be simulated
   ByBound too_long_;
-  double patience_ = model_.tolerance > 0 ? 1 : no_limit;
+  double outline_budget_ = model_.tolerance > 0 ? most_outlined_ops : no_limit;
+  double work_budget_ = model_.tolerance > 0 ? most_work_run : no_limit;
+  double layout_budget_ = model_.tolerance > 0 ? most_work_of_layout : no_limit;
+  bool only_within_nodes_ = false;
+  Duration least_passed_over_ = no_time;
   std::optional<Trial> best_;
   std::size_t winner_ = 0;
   std::size_t outlines_ = 0;
@@ -286,7 +324,8 @@ void check_op_work(const Scenario& scenario, const Fabric& fabric, WorkLimit& li
 Estimate estimate_search(const Scenario& scenario, const Fabric& fabric) {
   constexpr double usual_runs = 10;
   constexpr Bytes memory_for_a_message = 30_B;
-  const double most = scenario.model.tolerance > 0 ? 1.5 * most_work_run : no_limit;
+  const double budget = std::max(most_work_run, second_work_for_a_gpu * fabric.shape().gpus());
+  const double most = scenario.model.tolerance > 0 ? 1.5 * budget : no_limit;
   const double one = size_of(std::get<TrainingSpec>(scenario.workload.kind), scenario, fabric).work;
   return {.simulated_messages = std::min(usual_runs * one, most),
           .memory = memory_for_a_message * std::min(one, most)};
