@@ -34,8 +34,10 @@ struct FoldedSchedule final : Schedule {
   void sends(std::uint32_t /*lane*/, std::uint32_t step, Rank sender,
              std::vector<Message>& messages) const override {
     const std::uint32_t first = std::ranges::upper_bound(first_steps, step)[-1];
-    for (const Send& send : std::ranges::equal_range(by_rank[sender], first, {}, &Send::first_step))
-      messages.push_back(send.message);
+    const std::vector<Send>& own = by_rank[sender];
+    auto send = std::ranges::lower_bound(own, first, {}, &Send::first_step);
+    for (; send != own.end() && send->first_step == first; ++send)
+      messages.push_back(send->message);
   }
 
   std::vector<Stage> all_stages;

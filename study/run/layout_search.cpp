@@ -31,6 +31,11 @@ constexpr double most_work_of_layout = 4e6;
 constexpr double second_work_for_a_gpu = 1500;  ///< In all, where a second round is needed
 constexpr double no_limit = std::numeric_limits<double>::infinity();
 
+double budget_of(const TimingOptions& model, double work) {
+  if (model.tolerance == 0) return no_limit;
+  return work;
+}
+
 using ByBound = std::multimap<Duration, std::size_t>;
 
 Duration first_bound(const ByBound& layouts) {
@@ -188,7 +193,8 @@ class LayoutSearch {
     const std::uint32_t span = layout.spec.cp() * layout.spec.ep();
     if (share > 0 && span < span_given_up_)
       step = plan_if_small(layout.spec, placement_, cluster_, share / WorkLimit::op / 2);
-    layout.work = step.work > 0 ? step.work : no_limit;
+    layout.work = step.work;
+    if (step.work == 0) layout.work = no_limit;
     // Beyond its share it must fold, and is not tried if one of up to twice its work was given up.
     const bool tries = !step.jobs.empty() && step.work < std::max(share, work_given_up_ / 2);
     if (tries) simulate(index, std::move(step.jobs), &limit);
@@ -272,9 +278,9 @@ class LayoutSearch {
   std::vector<WeighedLayout> layouts_;
   ByBound waiting_;  ///< To be simulated
   ByBound too_long_;
-  double outline_budget_ = model_.tolerance > 0 ? most_outlined_ops : no_limit;
-  double work_budget_ = model_.tolerance > 0 ? most_work_run : no_limit;
-  double layout_budget_ = model_.tolerance > 0 ? most_work_of_layout : no_limit;
+  double outline_budget_ = budget_of(model_, most_outlined_ops);
+  double work_budget_ = budget_of(model_, most_work_run);
+  double layout_budget_ = budget_of(model_, most_work_of_layout);
   bool only_within_nodes_ = false;
   Duration least_passed_over_ = no_time;
   std::optional<Trial> best_;
@@ -325,7 +331,7 @@ Estimate estimate_search(const Scenario& scenario, const Fabric& fabric) {
   constexpr double usual_runs = 10;
   constexpr Bytes memory_for_a_message = 30_B;
   const double budget = std::max(most_work_run, second_work_for_a_gpu * fabric.shape().gpus());
-  const double most = scenario.model.tolerance > 0 ? 1.5 * budget : no_limit;
+  const double most = budget_of(scenario.model, 1.5 * budget);
   const double one = size_of(std::get<TrainingSpec>(scenario.workload.kind), scenario, fabric).work;
   return {.simulated_messages = std::min(usual_runs * one, most),
           .memory = memory_for_a_message * std::min(one, most)};
