@@ -268,6 +268,22 @@ TEST_CASE("uneven splits, missing gradients and an idle GPU are pointed out") {
   CHECK_THROWS_WITH(replay(scratch.path()), mentions("b.json: not a trace: it is empty"));
 }
 
+TEST_CASE("an all-to-all follows its splits, if every rank has recorded them") {
+  const Scratch scratch;
+  for (int rank = 0; rank < 3; ++rank) {
+    Profiled made;
+    made.collective(0, 0, 10, "all_to_all", 3 << 20, "0, 1, 2",
+                    R"("In split size": "[5, 0, 0]", )");
+    scratch.write(fmt::format("{}.json", rank), made.json(rank, 3));
+  }
+  // Rank 0 receives both of the other buffers.
+  CHECK(step_time(scratch.path()) == near(hop(24_MiB)));
+  CHECK(step_time(scratch.path(), {"workload.algorithm=auto"}) > hop(24_MiB));
+  CHECK(step_time(scratch.path(), {"workload.algorithm=best"}) == near(hop(24_MiB)));
+  CHECK_THAT(caveats(scratch.path()), !mentions("unequal amounts"));
+  CHECK_THAT(caveats(scratch.path(), {"workload.ranks=6"}), mentions("unequal amounts"));
+}
+
 TEST_CASE("a batch of sends and receives runs at once, if the peer was recorded") {
   const Scratch scratch;
   for (const int rank : {0, 1}) {

@@ -29,9 +29,7 @@ class Matcher {
   }
 
  private:
-  [[nodiscard]] const Communication& part(NodeId id) const {
-    return ranks_[id.trace].communications[replay_.node(id).communication];
-  }
+  [[nodiscard]] const Communication& part(NodeId id) const { return replay_.communication(id); }
 
   [[nodiscard]] std::uint32_t trace_of(Rank rank) const {
     const auto found = std::ranges::lower_bound(ranks_, rank, {}, &RankTrace::rank);
@@ -184,10 +182,13 @@ class Matcher {
   void add(Exchange exchange) {
     exchange.recorded = replay_.node(exchange.parts[0]).time;
     Bytes least = part(exchange.parts[0]).size.value_or(Bytes());
-    bool has_uneven_part = false;
+    constexpr double even_shares = 1.05;
     for (const NodeId id : exchange.parts) {
       const Communication& made = part(id);
-      has_uneven_part = has_uneven_part || made.uneven;
+      if (!made.splits.empty() &&
+          static_cast<double>(std::ranges::max(made.splits)) >
+              even_shares * static_cast<double>(std::ranges::min(made.splits)))
+        exchange.is_uneven = true;
       exchange.recorded = std::min(exchange.recorded, replay_.node(id).time);
       replay_.ties[id.trace].exchanges[replay_.node(id).communication] =
           static_cast<std::uint32_t>(replay_.exchanges.size());
@@ -204,8 +205,8 @@ class Matcher {
                 replay_.recording.has_dates()
                     ? "the trace has no sizes, or an unknown dtype; profile with record_shapes=True"
                     : "the trace has no sizes");
-    } else if (has_uneven_part || *exchange.size > least * even_shares) {
-      ++uneven_;
+    } else if (*exchange.size > least * even_shares) {
+      exchange.is_uneven = true;
     }
     replay_.exchanges.push_back(std::move(exchange));
   }
@@ -236,12 +237,6 @@ class Matcher {
                            : "take no time",
                        ranks_[kept.trace].rank, names, why)});
     }
-    if (uneven_ == 0) return;
-    replay_.unsimulated.push_back(
-        {"trace-assumed",
-         fmt::format("ranks send or receive unequal amounts in {} of the all-to-alls, which run as "
-                     "if each had the busiest one's buffer, in equal shares",
-                     grouped(uneven_))});
   }
 
   /// On the first rank that has any.
@@ -258,7 +253,6 @@ class Matcher {
   /// By sender, receiver, tag and group.
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::int64_t, std::string>, Queues> transfers_;
   std::map<std::string_view, Kept> kept_;  ///< By cause
-  std::size_t uneven_ = 0;
 };
 
 }  // namespace

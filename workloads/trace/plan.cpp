@@ -73,6 +73,18 @@ class PlacedTrace {
   /// Whether it is simulated and sends something, which a group of one rank does not.
   bool sends(std::uint32_t exchange) { return is_simulated(exchange) && group_size(exchange) > 1; }
 
+  /// Whether it is an uneven all-to-all whose every rank has recorded all that it sends to each.
+  bool has_matrix(std::uint32_t index) {
+    const Exchange& exchange = replay_.exchanges[index];
+    const std::size_t ranks = exchange.parts.size();
+    const auto lists_all = [&](NodeId id) {
+      const Communication& made = replay_.communication(id);
+      return made.size && made.splits.size() == ranks;
+    };
+    return exchange.is_uneven && group_size(index) == ranks &&
+           std::ranges::all_of(exchange.parts, lists_all);
+  }
+
   /// A collective that `choice` has no form for takes its own default.
   Request request_of(std::uint32_t index, const Request& choice) {
     const Exchange& exchange = replay_.exchanges[index];
@@ -85,6 +97,8 @@ class PlacedTrace {
       const std::size_t all = recording.job_ranks ? recording.world : group_size(index);
       request.size = request.size * static_cast<double>(listed > 0 ? listed : all);
     }
+    request.matrix = matrix_of(index);
+    if (request.matrix && request.algorithm == auto_algorithm) request.algorithm = "direct";
     const std::vector<std::string> forms = algorithms_for(request.collective);
     if (choice.algorithm != auto_algorithm && std::ranges::count(forms, choice.algorithm) == 0)
       request.algorithm = forms.front();
@@ -100,9 +114,20 @@ class PlacedTrace {
     add_warnings(found, replay_.unsimulated);
     std::size_t sent = 0;
     std::size_t alone = 0;
+    std::size_t evened = 0;
     for (std::uint32_t exchange = 0; exchange < replay_.exchanges.size(); ++exchange) {
       sent += sends(exchange) ? 1 : 0;
       alone += is_simulated(exchange) && !sends(exchange) ? 1 : 0;
+      evened +=
+          sends(exchange) && replay_.exchanges[exchange].is_uneven && !has_matrix(exchange) ? 1 : 0;
+    }
+    if (evened > 0) {
+      found.push_back(
+          {"trace-assumed",
+           fmt::format(
+               "ranks send or receive unequal amounts in {} of the all-to-alls, which run as "
+               "if each had the busiest one's buffer, in equal shares",
+               grouped(evened))});
     }
     if (alone > 0) {
       found.push_back({"not-replayed", fmt::format("{} of the collectives are in a group of one "
@@ -119,6 +144,19 @@ class PlacedTrace {
  private:
   std::size_t group_size(std::uint32_t exchange) {
     return builder_.workload().groups[groups_of(exchange)[0]].size();
+  }
+
+  std::shared_ptr<const ByteMatrix> matrix_of(std::uint32_t index) {
+    if (!has_matrix(index)) return nullptr;
+    const std::vector<NodeId>& parts = replay_.exchanges[index].parts;
+    ByteMatrix matrix{static_cast<std::uint32_t>(parts.size())};
+    for (const NodeId id : parts) {
+      const Communication& made = replay_.communication(id);
+      const std::vector<double> splits(made.splits.begin(), made.splits.end());
+      const double all = std::max(sum_of(splits, std::identity()), 1.0);
+      for (const double split : splits) matrix.cells.push_back(made.size.value() * (split / all));
+    }
+    return std::make_shared<ByteMatrix>(std::move(matrix));
   }
 
   void check_recorded_times() const {
@@ -144,7 +182,8 @@ class PlacedTrace {
     std::set<std::pair<std::string, std::string>> tried;
     for (const auto& [kind, index] : kinds) {
       Request request = request_of(index, asked);
-      applies = applies || request.algorithm == asked.algorithm;
+      applies =
+          applies || request.algorithm == asked.algorithm || asked.algorithm == auto_algorithm;
       if (asked.algorithm != best_algorithm) {
         builder_.check(request, groups_of(index));
         continue;
@@ -221,7 +260,8 @@ class ReplayLayout {
   /// The ops of an exchange: one if its groups can go as one, or else one for each.
   const std::vector<Run>& runs_of(std::uint32_t index) {
     const Exchange& exchange = replay_.exchanges[index];
-    std::vector<Run>& runs = runs_[{exchange.operation, placed_.cast_of(index), *exchange.size}];
+    std::vector<Run>& runs = runs_[{exchange.operation, placed_.cast_of(index), *exchange.size,
+                                    placed_.has_matrix(index) ? index : no_index}];
     if (!runs.empty()) return runs;
     std::vector<std::uint32_t> groups = placed_.groups_of(index);
     std::vector<const CollectivePlan*> plans =
@@ -286,7 +326,8 @@ class ReplayLayout {
   Job job_{.collective = "trace"};
   TracePlan plan_;
   std::vector<std::uint32_t> ends_;  ///< By milestone: its last op
-  std::map<std::tuple<Operation, std::uint32_t, Bytes>, std::vector<Run>> runs_;
+  /// By operation, cast, size and, if it has a matrix of its own, exchange.
+  std::map<std::tuple<Operation, std::uint32_t, Bytes, std::uint32_t>, std::vector<Run>> runs_;
   std::vector<std::shared_ptr<const CollectivePlan>> fused_;
   std::set<std::string> algorithms_;
 };

@@ -54,9 +54,6 @@ struct ProcessGroup {
   std::optional<bool> data_parallel;  ///< If the format says
 };
 
-/// Amounts within this factor of each other count as equal.
-inline constexpr double even_shares = 1.05;
-
 /// One rank's part in a collective, or its end of a transfer.
 struct Communication {
   Operation operation = Operation::unknown;
@@ -64,7 +61,8 @@ struct Communication {
   Rank peer = no_index;            ///< Of a transfer
   std::optional<Bytes> size;       ///< Its input; in SimAI's text, the whole buffer
   Bytes output;                    ///< Of an all-to-all, if it is known
-  bool uneven = false;             ///< An all-to-all sends its peers unequal amounts
+  /// The shares of an all-to-all's input, by peer, as far as they are listed. Empty: equal ones.
+  std::vector<std::uint64_t> splits;
   std::int64_t tag = 0;
   std::optional<std::int64_t> sequence;  ///< Its position in its group, if that is recorded
 };

@@ -23,6 +23,7 @@ struct Exchange {
   std::optional<Bytes> size;                 ///< The largest part's. Unset: it cannot be simulated
   /// The shortest part's time. That rank came last, and so waited for no other.
   Duration recorded;
+  bool is_uneven = false;  ///< An all-to-all in which some ranks or peers have more than others
 };
 
 /// `lag` after the end of a milestone.
@@ -57,6 +58,9 @@ struct Replay {
 
   [[nodiscard]] const Node& node(NodeId id) const {
     return recording.ranks[id.trace].nodes[id.node];
+  }
+  [[nodiscard]] const Communication& communication(NodeId id) const {
+    return recording.ranks[id.trace].communications[node(id).communication];
   }
   /// Or else no_index.
   [[nodiscard]] std::uint32_t exchange_of(NodeId id) const {

@@ -23,7 +23,7 @@ struct CollectiveArgs {
   std::string name;
   std::optional<Bytes> input;
   Bytes output;
-  bool uneven = false;  ///< Its split sizes differ
+  std::vector<std::uint64_t> splits;  ///< See Communication
   std::string group;
   std::string description;
   std::vector<Rank> members;  ///< As far as they are listed

@@ -110,7 +110,7 @@ Communication KinetoCollectives::communication_of(const CollectiveArgs& args) {
   const Operation operation = operation_named(args.name);
   Communication made{.operation = operation, .group = group_of(args), .size = args.input};
   if (operation == Operation::alltoall)
-    std::tie(made.output, made.uneven) = std::tie(args.output, args.uneven);
+    std::tie(made.output, made.splits) = std::tie(args.output, args.splits);
   if (operation == Operation::recv && args.output > Bytes()) made.size = args.output;
   if (is_transfer(operation)) {
     made.peer = args.peer;

@@ -79,10 +79,6 @@ std::vector<Number> list_in(std::string_view list,
   return numbers;
 }
 
-bool is_uneven(const std::vector<double>& splits) {
-  return !splits.empty() && std::ranges::max(splits) > even_shares * std::ranges::min(splits);
-}
-
 /// By the name of a ScalarType, or of its C++ type.
 std::optional<Bytes> element_size(std::string_view type) {
   static const std::map<std::string, int, std::less<>> sizes = {{"bool", 1},
@@ -362,7 +358,7 @@ class KinetoReader {
     if (key == "Process Group Name") collective.group = token();
     if (key == "Process Group Description") collective.description = token();
     if (key == "Process Group Ranks") collective.members = list_in(token(), count_in);
-    if (key == "In split size") collective.uneven = is_uneven(list_in(token(), number_in<double>));
+    if (key == "In split size") collective.splits = list_in(token(), number_in<std::uint64_t>);
     if (key == "Global rank start") collective.first_member = count_in(token());
     if (key == "Global rank stride") collective.stride = count_in(token()).value_or(0);
     if (key == "Src Rank" || key == "Dst Rank")
