@@ -178,10 +178,10 @@ TEST_CASE("the layout search tries giving the embeddings chunks of their own") {
 }
 
 TEST_CASE("a layout search that finds nothing says why") {
-  CHECK_THROWS_WITH(result_for({"model=llama3-405b"}), Catch::Contains("fits in memory"));
-  CHECK_THROWS_WITH(result_for({"tp=3"}), Catch::Contains("does not divide the 4 attention heads"));
-  CHECK_THROWS_WITH(result_for({"node={gpus: 4}"}), Catch::Contains("names no GPU"));
-  CHECK_THROWS_WITH(result_for({"layout=fastest"}), Catch::Contains("best"));
+  CHECK_THROWS_WITH(result_for({"model=llama3-405b"}), mentions("fits in memory"));
+  CHECK_THROWS_WITH(result_for({"tp=3"}), mentions("does not divide the 4 attention heads"));
+  CHECK_THROWS_WITH(result_for({"node={gpus: 4}"}), mentions("names no GPU"));
+  CHECK_THROWS_WITH(result_for({"layout=fastest"}), mentions("best"));
 }
 
 TEST_CASE("a large best leaves out only candidates that are proved slower") {
