@@ -21,12 +21,12 @@ ExitStatus run_inspect(const InspectArguments& arguments) {
   }
   const Study study = arguments.scenario.load();
   const InspectRequest& request = arguments.request;
+  // A first look finds the files that the study names.
+  if (request.writes_files()) std::ignore = inspect_study(study, {.variant = request.variant});
   for (const auto& [flag, path] : {std::pair("--dot", request.dot),
                                    {"--graphml", request.graphml},
                                    {"--simgrid", request.simgrid},
                                    {"--hostfile", request.hostfile}}) {
-    if (path.empty()) continue;
-    std::ignore = inspect_study(study, {.variant = request.variant});  // Finds the files it names
     refuse_to_overwrite(flag, path, inputs_of(study));
   }
   const std::vector<Inspection> inspections = inspect_study(study, request);

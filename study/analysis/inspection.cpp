@@ -171,8 +171,7 @@ Inspection inspect(const Topology& fabric) {
 
 std::vector<Inspection> inspect_study(const Study& study, const InspectRequest& request) {
   const std::vector<DistinctPoint> designs = distinct_designs(study, request);
-  if (designs.size() > 1 && !(request.dot.empty() && request.graphml.empty() &&
-                              request.simgrid.empty() && request.hostfile.empty())) {
+  if (designs.size() > 1 && request.writes_files()) {
     throw InputError(fmt::format(
         "a file holds one fabric and the scenario has {}; choose one with --variant or --set",
         designs.size()));

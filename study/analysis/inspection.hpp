@@ -57,6 +57,10 @@ struct InspectRequest {
   std::string graphml;
   std::string simgrid;
   std::string hostfile;
+
+  [[nodiscard]] bool writes_files() const {
+    return !(dot.empty() && graphml.empty() && simgrid.empty() && hostfile.empty());
+  }
 };
 
 /// One for each of the study's distinct fabrics. Writes the files asked for.
