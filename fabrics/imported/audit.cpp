@@ -43,14 +43,9 @@ class CablingAudit {
     for (std::size_t tier = 0; tier < rates.size(); ++tier) {
       if (!rates[tier].empty()) cluster.usual_link_rates[tier] = commonest(rates[tier]);
     }
-    std::vector<Bandwidth> port_rates;
     for (const ClusterMap::Host& host : map_.hosts) {
-      for (const ClusterMap::Port& port : host.ports) {
-        port_rates.push_back(port.rate);
-        ++cables_down_[port.leaf];
-      }
+      for (const ClusterMap::Port& port : host.ports) ++cables_down_[port.leaf];
     }
-    cluster.usual_port_rate = commonest(port_rates);
   }
 
   /// A switch that has fewer uplinks than its peers, to the switches that they reach and it does

@@ -213,6 +213,14 @@ void sort_by_cabling(ImportedCluster& cluster) {
   hosts = mapped(order, [&](std::size_t at) { return hosts[at]; });
 }
 
+Bandwidth commonest_port_rate(const ClusterMap& map) {
+  std::vector<Bandwidth> rates;
+  for (const ClusterMap::Host& host : map.hosts) {
+    for (const ClusterMap::Port& port : host.ports) rates.push_back(port.rate);
+  }
+  return commonest(rates);
+}
+
 HostTable host_table(const ImportedCluster& cluster, std::vector<std::string> why_left_out) {
   std::vector<std::string> names = mapped(cluster.map.hosts, &ClusterMap::Host::name);
   names.insert(names.end(), cluster.survey.left_out.begin(), cluster.survey.left_out.end());
@@ -257,6 +265,7 @@ ImportedCluster join_nodes(ClusterMap map, const ImportedSpec& spec, const NodeS
   choice.choose(spec.hosts, cluster.survey);
   std::vector<std::string> why_left_out = choice.apply(cluster.survey);
   cluster.rail_of_nic = find_rails(map, choice.nics(), spec.adapters);
+  cluster.usual_port_rate = commonest_port_rate(map);
   cluster.map = std::move(map);
   sort_switches(cluster);
   if (spec.hosts.empty() && node.host_gpus() == node.gpus) sort_by_cabling(cluster);

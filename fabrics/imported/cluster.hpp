@@ -29,9 +29,9 @@ struct ImportedCluster {
   std::vector<std::uint32_t> tier_of_switch;  ///< 0 for a leaf, 1 for a spine, 2 for a core
   std::vector<std::uint32_t> rail_of_nic;     ///< Of a host, as most are cabled
   Survey survey;
-  // The commonest rates, unless links are pooled.
+  // The commonest rates.
   Bandwidth usual_port_rate;
-  std::array<Bandwidth, 2> usual_link_rates;  ///< By tier_of()
+  std::array<Bandwidth, 2> usual_link_rates;  ///< By tier_of(); zero if links are pooled
 
   [[nodiscard]] std::uint32_t rails() const { return std::ranges::max(rail_of_nic) + 1; }
   [[nodiscard]] bool is_uplink(const ClusterMap::Link& link) const {

@@ -79,11 +79,7 @@ ClusterMap read_cluster_map(const Section& fabric, const FabricSpec& spec) {
 /// The cables' rates stand, whatever the scenario says of its links and NICs.
 void adopt_rates(const Section& root, FabricSpec& spec) {
   auto& imported = spec.as<ImportedSpec>();
-  std::vector<Bandwidth> rates;
-  for (const ClusterMap::Host& host : imported.cluster->map.hosts) {
-    for (const ClusterMap::Port& port : host.ports) rates.push_back(port.rate);
-  }
-  const Bandwidth usual = commonest(rates);
+  const Bandwidth usual = imported.cluster->usual_port_rate;
   const auto adopt = [&](const Section& stated, std::string_view key, Bandwidth& rate) {
     if (stated && rate != usual) {
       imported.warnings.push_back(
