@@ -2,11 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/errors.hpp"
 #include "core/units.hpp"
 
 namespace fabricsim {
+
+inline constexpr double no_work_limit = std::numeric_limits<double>::infinity();
+
+[[nodiscard]] constexpr double work_limit_if(bool applies, double work) {
+  if (applies) return work;
+  return no_work_limit;
+}
 
 /// Lets a search give up on runs of the fast engine that are too long. Work is counted in messages,
 /// of about a microsecond each, and never timed, so that no answer depends on the machine.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "sim/work_limit.hpp"
 #include "study/run/runner.hpp"
 
 namespace fabricsim {
@@ -27,8 +27,6 @@ struct PointRun {
   std::optional<Result> result;
   std::optional<Duration> least_time;  ///< Only if it was given up as too long
 };
-
-inline constexpr double no_work_limit = std::numeric_limits<double>::infinity();
 
 /// Bounds and runs batches of points in worker processes, through the store. Where it was stopped
 /// first, a point gets nothing.

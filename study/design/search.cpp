@@ -26,11 +26,6 @@ constexpr double least_front_gain = 0.02;
 constexpr double front_reach = 1.25;
 constexpr std::size_t most_large_layout_searches = 2;
 
-double limit_if(bool applies, double work) {
-  if (applies) return work;
-  return no_work_limit;
-}
-
 double gpus_in_all(const DesignSpace& space) {
   return sum_of(space.designs, [](const Design& each) { return 1.0 * each.fabric.inventory.gpus; });
 }
@@ -56,7 +51,7 @@ class DesignSearch {
         evaluator_(reporting(options.running)),
         board_(space, options.goal, evaluator_),
         tester_(space, board_, evaluator_, options.stresses,
-                limit_if(is_large_ && !options.stresses, options.limits.stress_test)) {
+                work_limit_if(is_large_ && !options.stresses, options.limits.stress_test)) {
     borrows_layouts_ = !options.exhaustive && space.designs.size() > few_designs &&
                        std::ranges::any_of(space.designs[0].points, searches_layouts);
     for (std::size_t design = 0; design < space.designs.size(); ++design) {
@@ -331,7 +326,7 @@ class DesignSearch {
       return standing(design).state != DesignStanding::State::bounded ||
              board_.work_in_vain(design) > 0;
     });
-    board_.advance(open, limit_if(is_large_, options_.limits.first_try));
+    board_.advance(open, work_limit_if(is_large_, options_.limits.first_try));
     return !open.empty();
   }
 

@@ -29,12 +29,6 @@ constexpr double most_outlined_ops = 2e7;
 constexpr double most_work_run = 1e7;  ///< Messages
 constexpr double most_work_of_layout = 4e6;
 constexpr double second_work_for_a_gpu = 1500;  ///< In all, where a second round is needed
-constexpr double no_limit = std::numeric_limits<double>::infinity();
-
-double budget_of(const TimingOptions& model, double work) {
-  if (model.tolerance == 0) return no_limit;
-  return work;
-}
 
 using ByBound = std::multimap<Duration, std::size_t>;
 
@@ -128,7 +122,7 @@ class LayoutSearch {
     only_within_nodes_ = true;
     work_budget_ = layout_budget_ = work;
     outline_budget_ = outlined_ops_ + most_outlined_ops / 2;
-    work_given_up_ = no_limit;
+    work_given_up_ = no_work_limit;
     span_given_up_ = std::numeric_limits<std::uint32_t>::max();
     for (const auto& [bound, index] : std::exchange(too_long_, {}))
       (is_passed_over(layouts_[index].spec) ? too_long_ : waiting_).emplace(bound, index);
@@ -184,7 +178,7 @@ class LayoutSearch {
   void consider(std::size_t index) {
     constexpr double work_for_a_gpu = 10;  // To plan it
     WeighedLayout& layout = layouts_[index];
-    const double left = best_ || only_within_nodes_ ? work_budget_ - work_run_ : no_limit;
+    const double left = work_limit_if(best_ || only_within_nodes_, work_budget_ - work_run_);
     const double share = is_passed_over(layout.spec) ? 0 : std::min(left, layout_budget_);
     work_run_ += work_for_a_gpu * layout.spec.gpus();
     WorkLimit limit(share);
@@ -193,8 +187,7 @@ class LayoutSearch {
     const std::uint32_t span = layout.spec.cp() * layout.spec.ep();
     if (share > 0 && span < span_given_up_)
       step = plan_if_small(layout.spec, placement_, cluster_, share / WorkLimit::op / 2);
-    layout.work = step.work;
-    if (step.work == 0) layout.work = no_limit;
+    layout.work = work_limit_if(step.work > 0, step.work);
     // Beyond its share it must fold, and is not tried if one of up to twice its work was given up.
     const bool tries = !step.jobs.empty() && step.work < std::max(share, work_given_up_ / 2);
     if (tries) simulate(index, std::move(step.jobs), &limit);
@@ -278,9 +271,9 @@ class LayoutSearch {
   std::vector<WeighedLayout> layouts_;
   ByBound waiting_;  ///< To be simulated
   ByBound too_long_;
-  double outline_budget_ = budget_of(model_, most_outlined_ops);
-  double work_budget_ = budget_of(model_, most_work_run);
-  double layout_budget_ = budget_of(model_, most_work_of_layout);
+  double outline_budget_ = work_limit_if(model_.tolerance > 0, most_outlined_ops);
+  double work_budget_ = work_limit_if(model_.tolerance > 0, most_work_run);
+  double layout_budget_ = work_limit_if(model_.tolerance > 0, most_work_of_layout);
   bool only_within_nodes_ = false;
   Duration least_passed_over_ = no_time;
   std::optional<Trial> best_;
@@ -288,7 +281,7 @@ class LayoutSearch {
   std::size_t outlines_ = 0;
   std::size_t runs_ = 0;
   // The least of the layouts that were given up.
-  double work_given_up_ = no_limit;
+  double work_given_up_ = no_work_limit;
   std::uint32_t span_given_up_ = std::numeric_limits<std::uint32_t>::max();
   double outlined_ops_ = 0;
   double work_run_ = 0;
@@ -331,7 +324,7 @@ Estimate estimate_search(const Scenario& scenario, const Fabric& fabric) {
   constexpr double usual_runs = 10;
   constexpr Bytes memory_for_a_message = 30_B;
   const double budget = std::max(most_work_run, second_work_for_a_gpu * fabric.shape().gpus());
-  const double most = budget_of(scenario.model, 1.5 * budget);
+  const double most = work_limit_if(scenario.model.tolerance > 0, 1.5 * budget);
   const double one = size_of(std::get<TrainingSpec>(scenario.workload.kind), scenario, fabric).work;
   return {.simulated_messages = std::min(usual_runs * one, most),
           .memory = memory_for_a_message * std::min(one, most)};
