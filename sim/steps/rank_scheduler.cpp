@@ -37,14 +37,10 @@ class LaneStep {
       edges_.push_back({message.size, message.to, firsts_[message.to + 1].inlet++, message.nic,
                         message.reach, message.reduces});
     };
-    if (step != any_step) for_each_message(schedule, lane, step, add);
-    for (Rank rank = 0; step == any_step && rank < ranks_left; ++rank) {
-      std::vector<RecurringMessage> messages;
-      schedule.recurring_sends(lane, rank, messages);
-      for (const auto& [message, first, steps] : messages) {
-        add(unicast_of(message, {.sender = rank}, message.to));
-        steps_.push_back({first, first + steps - 1});
-      }
+    if (step == any_step) {
+      add_recurring(schedule, lane, add);
+    } else {
+      for_each_message(schedule, lane, step, add);
     }
     for (Rank rank = 0; rank < ranks_left; ++rank) {
       firsts_[rank + 1].edge += firsts_[rank].edge;
@@ -86,10 +82,32 @@ class LaneStep {
     std::uint32_t inlet = 0;
   };
 
+  template <class Add>
+  void add_recurring(const Schedule& schedule, std::uint32_t lane, const Add& add) {
+    for (Rank rank = 0; rank < schedule.rank_count(); ++rank) {
+      std::vector<RecurringMessage> messages;
+      schedule.recurring_sends(lane, rank, messages);
+      for (const auto& [message, first, steps] : messages) {
+        add(unicast_of(message, {.sender = rank}, message.to));
+        steps_.push_back({first, first + steps - 1});
+      }
+    }
+  }
+
   LargeVector<Firsts> firsts_;  ///< By rank
   LargeVector<Edge> edges_;
   std::vector<Steps> steps_;  ///< Like `edges_`, of recurring messages
 };
+
+/// The steps of the ranges if they are all of a pipeline, or else 0. Its ranks stand at thousands
+/// of steps at once, too many to keep a list for each.
+std::uint32_t steps_of_pipeline(const Schedule& schedule, const std::vector<StepRange>& ranges) {
+  std::vector<RecurringMessage> any;
+  if (ranges.size() < 2 || ranges[0].first_step > 0 || !schedule.recurring_sends(0, 0, any))
+    return 0;
+  const std::uint32_t steps = ranges.back().first_step + ranges.back().steps;
+  return steps == schedule.step_count() ? steps : 0;
+}
 
 /// A rank is done when its lanes are, and its sends that no step awaits.
 class RankScheduler final : public StepScheduler {
@@ -97,8 +115,8 @@ class RankScheduler final : public StepScheduler {
   RankScheduler(const BoundOp& op, std::vector<StepRange> ranges, bool awaits_sends,
                 Transport& transport, RankListener& listener)
       : StepScheduler(op, transport, listener, op.schedule().lane_count() + 1),
-        recurs_(is_whole_pipeline(op.schedule(), ranges)),
-        ranges_(recurs_ ? std::vector{StepRange{&whole_, 0, 0, whole_.steps}} : std::move(ranges)),
+        whole_{.steps = steps_of_pipeline(op.schedule(), ranges)},
+        ranges_(recurs() ? std::vector{StepRange{&whole_, 0, 0, whole_.steps}} : std::move(ranges)),
         lanes_(op.schedule().lane_count()),
         awaits_sends_(awaits_sends),
         lane_steps_(ranges_.size() * lanes_),
@@ -152,13 +170,7 @@ class RankScheduler final : public StepScheduler {
     return static_cast<std::uint32_t>((message.token & ~last_of_edge) >> 32);
   }
 
-  /// A pipeline's ranks stand at thousands of steps at once, too many to keep a list for each.
-  bool is_whole_pipeline(const Schedule& schedule, const std::vector<StepRange>& ranges) {
-    std::vector<RecurringMessage> any;
-    if (ranges.size() < 2 || !schedule.recurring_sends(0, 0, any)) return false;
-    whole_.steps = ranges.back().first_step + ranges.back().steps;
-    return ranges[0].first_step == 0 && whole_.steps == schedule.step_count();
-  }
+  [[nodiscard]] bool recurs() const { return whole_.steps > 0; }
 
   Cursor& cursor(Rank rank, std::uint32_t lane) {
     return cursors_[std::size_t{rank} * lanes_ + lane];
@@ -203,7 +215,7 @@ class RankScheduler final : public StepScheduler {
       std::unique_ptr<LaneStep>& messages = lane_step(at.range, lane);
       if (!messages)
         messages = std::make_unique<LaneStep>(op().schedule(), lane,
-                                              recurs_ ? any_step : range.first_step);
+                                              recurs() ? any_step : range.first_step);
       const std::uint32_t span = range.stage->stands_for;
       for (; at.repeat < steps * span; ++at.repeat) {
         if (const std::uint32_t into = at.repeat % span; into == 0) {
@@ -258,7 +270,6 @@ class RankScheduler final : public StepScheduler {
   }
 
   Stage whole_;  ///< All of a pipeline's steps
-  bool recurs_;
   std::vector<StepRange> ranges_;
   std::uint32_t lanes_;
   bool awaits_sends_;
