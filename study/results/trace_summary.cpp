@@ -9,12 +9,9 @@ void add_summary(RunTiming& timing, const TracePlan& plan, const Simulation& sim
   RunTiming as_ops;
   add_summary(as_ops, OpsPlan(), simulation, outcome);
   timing.limited_by = as_ops.limited_by;
-  const GpuTimes& times =
-      timing.trace
-          .emplace(traces::result_of(plan, static_cast<std::uint32_t>(simulation.placement.size()),
-                                     outcome))
-          .predicted;
-  if (timing.limited_by == Limit::compute && times.idle > times.compute)
+  const TraceResult& trace = timing.trace.emplace(
+      traces::result_of(plan, static_cast<std::uint32_t>(simulation.placement.size()), outcome));
+  if (timing.limited_by == Limit::compute && trace.predicted.idle > trace.predicted.compute)
     timing.limited_by = Limit::cpu;
 }
 

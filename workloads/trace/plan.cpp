@@ -178,12 +178,11 @@ class PlacedTrace {
       if (sends(index) && exchange.group != no_index)
         kinds.try_emplace({exchange.operation, exchange.group}, index);
     }
-    bool applies = asked.algorithm.empty() || kinds.empty();
+    bool applies = asked.algorithm.empty() || asked.algorithm == auto_algorithm || kinds.empty();
     std::set<std::pair<std::string, std::string>> tried;
     for (const auto& [kind, index] : kinds) {
       Request request = request_of(index, asked);
-      applies =
-          applies || request.algorithm == asked.algorithm || asked.algorithm == auto_algorithm;
+      applies = applies || request.algorithm == asked.algorithm;
       if (asked.algorithm != best_algorithm) {
         builder_.check(request, groups_of(index));
         continue;
